@@ -1,0 +1,78 @@
+"""What the benchmarks share: arguments, timing, tables and the flow peers."""
+
+import argparse
+import os
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from napari_echowall.core.contours.raster import sample
+
+CROP_MARGIN = 60
+
+
+def parse_arguments(description, parts=()):
+    """Read the data folder and, where a benchmark has parts, which of them to run."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, default=os.environ.get("ECHOWALL_DATA"))
+    if parts:
+        parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    return parser.parse_args()
+
+
+def timed(function, repeats=3, clock=time.process_time):
+    """Return the result of `function()` and its least time in seconds.
+
+    Processor time is the default: for one thread it hardly depends on other load.
+    """
+    seconds = []
+    for _ in range(repeats):
+        start = clock()
+        result = function()
+        seconds.append(clock() - start)
+    return result, min(seconds)
+
+
+def show(title, rows):
+    """Print a list of dicts, or a DataFrame, as a table."""
+    table = pd.DataFrame(rows).to_string(index=False, float_format="{:.3f}".format)
+    print(f"\n{title}\n{table}", flush=True)
+
+
+def dice(first, second):
+    return 2 * np.sum(first & second) / (first.sum() + second.sum())
+
+
+def track_flow(frames, contour, frame=0, method="dis"):
+    """Carry an (N, 2) contour through uint8 frames with OpenCV, on one thread.
+
+    The flow is DIS (medium preset) or Lucas-Kanade ("lk"), on the ventricle's crop.
+    """
+    cv2.setNumThreads(1)
+    top, left = np.maximum(contour.min(axis=0) - CROP_MARGIN, 0).astype(int)
+    bottom, right = (contour.max(axis=0) + CROP_MARGIN).astype(int)
+    dis = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+
+    def crop(index):
+        return np.ascontiguousarray(frames[index][top:bottom, left:right])
+
+    def carry(points, source, target):
+        if method == "lk":
+            start = points[:, ::-1].astype(np.float32)
+            moved, *_ = cv2.calcOpticalFlowPyrLK(
+                crop(source), crop(target), start, None, winSize=(31, 31)
+            )
+            return moved[:, ::-1]
+        flow = dis.calc(crop(source), crop(target), None)
+        return points + np.stack([sample(flow[..., k], points) for k in (1, 0)], -1)
+
+    contours = np.empty((len(frames), *contour.shape))
+    contours[frame] = contour - (top, left)
+    for index in range(frame + 1, len(frames)):
+        contours[index] = carry(contours[index - 1], index - 1, index)
+    for index in range(frame - 1, -1, -1):
+        contours[index] = carry(contours[index + 1], index + 1, index)
+    return contours + np.array([top, left])

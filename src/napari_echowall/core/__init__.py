@@ -1,0 +1,1 @@
+"""The algorithms: arrays in, arrays out, with no GUI and no file access."""

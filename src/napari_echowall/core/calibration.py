@@ -1,0 +1,91 @@
+"""Scale and timing, as loops and tracks both carry them."""
+
+from typing import Any
+
+import numpy as np
+
+from .errors import EchowallError
+
+PLAYBACK = "video playback"
+"""The timing source of a video's own timestamps, which need not be true time."""
+
+
+class Calibrated:
+    """What follows from spacing, aspect and times, for `Cine` and `Track` alike."""
+
+    spacing: tuple[float, float] | None
+    aspect: float
+    times: np.ndarray | None
+    timing_source: str | None
+
+    @property
+    def pixel_size(self) -> np.ndarray:
+        """(row, col) step in `unit`. Points times this have their true shape."""
+        return np.array(self.spacing or (self.aspect, 1.0))
+
+    @property
+    def unit(self) -> str:
+        """The unit of length: "mm", or "px" (column widths) with no scale."""
+        return "px" if self.spacing is None else "mm"
+
+    @property
+    def true_times(self) -> np.ndarray | None:
+        """`times`, unless they are only a video's playback time."""
+        return None if self.timing_source == PLAYBACK else self.times
+
+    @property
+    def frame_rate(self) -> float | None:
+        """Mean frames a second according to `times`, true or not."""
+        if self.times is None or len(self.times) < 2:
+            return None
+        return float((len(self.times) - 1) / (self.times[-1] - self.times[0]))
+
+    def _check_calibration(self, frame_count: int) -> None:
+        spacing = None if self.spacing is None else _checked_spacing(self.spacing)
+        aspect = spacing[0] / spacing[1] if spacing else self.aspect
+        if not 0 < aspect < np.inf:
+            raise EchowallError(
+                f"The pixel aspect is {aspect}. Give a pixel's height over its width."
+            )
+        times = None if self.times is None else _checked_times(self.times, frame_count)
+        source = None if times is None else self.timing_source or "given"
+        vars(self).update(
+            spacing=spacing, aspect=float(aspect), times=times, timing_source=source
+        )
+
+
+def regular_times(frame_count: int, frame_rate: float) -> np.ndarray:
+    """Return the times, in seconds, of evenly spaced frames."""
+    if not 0 < frame_rate < np.inf:
+        raise EchowallError(
+            f"The frame rate is {frame_rate}. Give a positive number of frames a "
+            "second, or leave it out."
+        )
+    return np.arange(frame_count) / frame_rate
+
+
+def _checked_spacing(spacing: Any) -> tuple[float, float]:
+    refusal = EchowallError(
+        f"The spacing is {spacing}. Give positive millimetres a pixel as (row, col), "
+        "or leave it out."
+    )
+    try:
+        row, col = np.broadcast_to(np.asarray(spacing, dtype=float), 2)
+    except (TypeError, ValueError):
+        raise refusal from None
+    if not (0 < row < np.inf and 0 < col < np.inf):
+        raise refusal
+    return float(row), float(col)
+
+
+def _checked_times(times: Any, frame_count: int) -> np.ndarray:
+    seconds = np.array(times, dtype=float)
+    if seconds.shape != (frame_count,):
+        raise EchowallError(
+            f"There are {seconds.size} times for {frame_count} frames. Give one time "
+            "in seconds for each frame."
+        )
+    if not (np.isfinite(seconds).all() and (np.diff(seconds) > 0).all()):
+        raise EchowallError("The times must be finite and rise from frame to frame.")
+    seconds.flags.writeable = False
+    return seconds

@@ -1,0 +1,185 @@
+"""The loop that every algorithm takes."""
+
+import dataclasses
+import numbers
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .calibration import Calibrated, regular_times
+from .errors import EchowallError
+
+_SAMPLED_FRAMES = 8
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Cine(Calibrated):
+    """A grey ultrasound loop, with what is known of its scale and timing.
+
+    Parameters
+    ----------
+    frames : (T, rows, cols) array
+        Any array that can be sliced by frame: numpy, memory-mapped or dask. A 2-D
+        image is a loop of one frame.
+    spacing : (float, float), optional
+        Millimetres a pixel as (row, col). None means unknown.
+    times : (T,) array, optional
+        Each frame's time in seconds. None means unknown.
+    aspect : float
+        A pixel's height over its width. `spacing` overrides it.
+    region : (rows, cols) array of bool, optional
+        Where the file says grey 2-D tissue can be: not an M-mode or spectral
+        strip, and not under colour flow.
+    spacing_source, timing_source : str, optional
+        Where the scale and the times came from, in words for the user.
+    notes : tuple of str
+        What the user should know about the file, a sentence each.
+    """
+
+    frames: Any
+    spacing: tuple[float, float] | None = None
+    times: np.ndarray | None = None
+    _: dataclasses.KW_ONLY
+    aspect: float = 1.0
+    region: np.ndarray | None = None
+    spacing_source: str | None = None
+    timing_source: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        frames = self.frames
+        if not hasattr(frames, "shape"):
+            frames = np.asarray(frames)
+        if len(frames.shape) == 2:
+            frames = np.asarray(frames)[np.newaxis]
+        shape = tuple(frames.shape)
+        if len(shape) != 3 or shape[0] < 1 or min(shape[1:]) < 8:
+            raise EchowallError(
+                f"The loop has shape {shape}. Give grey frames as (frames, rows, "
+                "cols), at least 8 by 8 pixels; convert colour to grey first."
+            )
+        if np.dtype(frames.dtype).kind not in "uif":
+            raise EchowallError(
+                f"The pixels have type {frames.dtype}. Give integers or floats."
+            )
+        if self.region is not None and self.region.shape != shape[1:]:
+            raise EchowallError(
+                f"The region has shape {self.region.shape}, and the frames "
+                f"{shape[1:]}. Give a mask of one frame's shape."
+            )
+        self._check_calibration(shape[0])
+        source = None if self.spacing is None else self.spacing_source or "given"
+        vars(self).update(frames=frames, spacing_source=source)
+
+    def __len__(self) -> int:
+        return int(self.frames.shape[0])
+
+    def __repr__(self) -> str:
+        return (
+            f"Cine({len(self)} frames of {self.image_shape}, spacing={self.spacing}, "
+            f"frame_rate={self.frame_rate})"
+        )
+
+    @property
+    def image_shape(self) -> tuple[int, int]:
+        """(rows, cols) of one frame."""
+        return int(self.frames.shape[1]), int(self.frames.shape[2])
+
+    @cached_property
+    def tissue(self) -> np.ndarray:
+        """(rows, cols) mask of the imaged sector, less surround, text and ECG."""
+        from .speckle.sector import find_sector
+
+        chosen = np.unique(np.linspace(0, len(self) - 1, _SAMPLED_FRAMES).astype(int))
+        sample = np.stack([self.read(index) for index in chosen])
+        if sample.min() == sample.max():
+            raise EchowallError(
+                "Every pixel has the same value, so there is nothing to measure. "
+                "Check that this is the right file or layer."
+            )
+        return find_sector(sample, self.region)
+
+    def read(
+        self, frame: int, rows: slice = slice(None), cols: slice = slice(None)
+    ) -> np.ndarray:
+        """Return part of one frame in its stored type, refusing NaN and infinity."""
+        pixels = np.asarray(self.frames[int(frame)][rows, cols])
+        if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
+            raise EchowallError(
+                f"Frame {frame} has NaN or infinite pixels. Replace them, for "
+                "example with numpy.nan_to_num."
+            )
+        return pixels
+
+    def calibrated(
+        self,
+        spacing: tuple[float, float] | float | None = None,
+        frame_rate: float | None = None,
+    ) -> "Cine":
+        """Return the loop with a spacing in mm, or a true frame rate, of the user's."""
+        changes: dict[str, Any] = {}
+        if spacing is not None:
+            changes.update(spacing=spacing, spacing_source=None)
+        if frame_rate is not None:
+            times = regular_times(len(self), frame_rate)
+            changes.update(times=times, timing_source=None)
+        return dataclasses.replace(self, **changes)
+
+    def trimmed(self, start: int, stop: int) -> "Cine":
+        """Return frames `start` up to, but not including, `stop`."""
+        if not 0 <= start < stop <= len(self):
+            raise EchowallError(
+                f"Frames {start} to {stop} are not a range within the loop's "
+                f"{len(self)} frames."
+            )
+        times = None if self.times is None else self.times[start:stop]
+        return dataclasses.replace(self, frames=self.frames[start:stop], times=times)
+
+    def check_points(self, points: Any, name: str = "points") -> np.ndarray:
+        """Return clicks as an (N, 2) array, refusing any outside the image."""
+        clicks = as_points(points, name)
+        rows, cols = self.image_shape
+        outside = ((clicks < -0.5) | (clicks > (rows - 0.5, cols - 0.5))).any(axis=1)
+        if outside.any():
+            row, col = clicks[outside][0]
+            raise EchowallError(
+                f"The point ({row:g}, {col:g}) of the {name} lies outside the image "
+                f"of {rows} rows by {cols} columns. Points are (row, col) in pixels."
+            )
+        return clicks
+
+    def is_tissue(self, points: np.ndarray) -> np.ndarray:
+        """Tell for each of (..., 2) points whether it lies on `tissue`."""
+        pixels = np.rint(points).astype(int)
+        nearest = np.clip(pixels, 0, np.array(self.image_shape) - 1)
+        inside = (nearest == pixels).all(axis=-1)
+        return inside & self.tissue[nearest[..., 0], nearest[..., 1]]
+
+
+def check_cine(cine: Any) -> Cine:
+    """Return `cine` as a `Cine`; a bare array has no scale or timing."""
+    return cine if isinstance(cine, Cine) else Cine(cine)
+
+
+def check_frame(frame: Any, frame_count: int) -> int:
+    """Return `frame` as an int, refusing one that is not in the loop."""
+    whole = isinstance(frame, numbers.Real) and float(frame).is_integer()
+    if not (whole and 0 <= frame < frame_count):
+        raise EchowallError(
+            f"Frame {frame} is not in the loop. Give a whole number from 0 to "
+            f"{frame_count - 1}."
+        )
+    return int(frame)
+
+
+def as_points(points: Any, name: str = "points") -> np.ndarray:
+    """Return `points` as a finite (N, 2) array of floats."""
+    refusal = EchowallError(f"The {name} must be finite (row, col) pairs, in pixels.")
+    try:
+        array = np.array(points, dtype=float, ndmin=2)
+    except (TypeError, ValueError):
+        raise refusal from None
+    if array.ndim != 2 or array.shape[1] != 2 or not np.isfinite(array).all():
+        raise refusal
+    return array

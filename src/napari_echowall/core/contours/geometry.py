@@ -1,0 +1,89 @@
+"""Areas, lengths, normals and distances of polygons, for any leading axes."""
+
+import numpy as np
+
+from ..work import kernel
+
+
+def signed_area(contour: np.ndarray) -> np.ndarray:
+    """Enclosed area, positive when the contour runs anticlockwise on screen."""
+    return _edge_crosses(contour).sum(axis=-1) / 2
+
+
+def area(contour: np.ndarray) -> np.ndarray:
+    """Enclosed area; an open contour is closed by a straight line."""
+    return np.abs(signed_area(contour))
+
+
+def radius(contour: np.ndarray) -> np.ndarray:
+    """Radius of the circle with the contour's area: the ventricle's size."""
+    return np.sqrt(area(contour) / np.pi)
+
+
+def centroid(contour: np.ndarray) -> np.ndarray:
+    """Centre of the enclosed area."""
+    crosses = _edge_crosses(contour)[..., np.newaxis]
+    moments = (contour + np.roll(contour, -1, axis=-2)) * crosses
+    return moments.sum(axis=-2) / (3 * crosses.sum(axis=-2))
+
+
+def edge_lengths(contour: np.ndarray, closed: bool) -> np.ndarray:
+    """Length of each edge: N of them on a ring, N - 1 on an open contour."""
+    edges = np.diff(with_closing_point(contour, closed), axis=-2)
+    return np.hypot(edges[..., 0], edges[..., 1])
+
+
+def with_closing_point(contour: np.ndarray, closed: bool = True) -> np.ndarray:
+    """Repeat a ring's first point at its end; leave an open contour as it is."""
+    return np.concatenate([contour, contour[..., :1, :]], -2) if closed else contour
+
+
+def normals(contour: np.ndarray, closed: bool) -> np.ndarray:
+    """Outward unit normals, whichever way the contour runs."""
+    if closed:
+        tangent = np.roll(contour, -1, axis=-2) - np.roll(contour, 1, axis=-2)
+    else:
+        tangent = np.gradient(contour, axis=-2)
+    tangent /= np.hypot(tangent[..., :1], tangent[..., 1:]) + 1e-12
+    sense = np.where(signed_area(contour) < 0, -1.0, 1.0)[..., np.newaxis, np.newaxis]
+    return sense * np.stack([tangent[..., 1], -tangent[..., 0]], axis=-1)
+
+
+def project(
+    points: np.ndarray, contour: np.ndarray, closed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Find where on an (N, 2) contour each of (M, 2) points is nearest.
+
+    Returns
+    -------
+    distance : (M,) array
+    position : (M,) array
+        The fractional index of the nearest place, as `spline.at_positions` takes.
+    """
+    line = np.array(with_closing_point(contour, closed), dtype=float, order="C")
+    distance, position = np.empty(len(points)), np.empty(len(points))
+    _project(np.array(points, dtype=float, order="C"), line, distance, position)
+    return distance, position
+
+
+def _edge_crosses(contour: np.ndarray) -> np.ndarray:
+    following = np.roll(contour, -1, axis=-2)
+    return contour[..., 0] * following[..., 1] - contour[..., 1] * following[..., 0]
+
+
+@kernel
+def _project(
+    points: np.ndarray, line: np.ndarray, distance: np.ndarray, position: np.ndarray
+) -> None:
+    for m in range(len(points)):
+        best = np.inf
+        for n in range(len(line) - 1):
+            down, right = line[n + 1, 0] - line[n, 0], line[n + 1, 1] - line[n, 1]
+            row, col = points[m, 0] - line[n, 0], points[m, 1] - line[n, 1]
+            along = (row * down + col * right) / (down * down + right * right + 1e-24)
+            along = min(max(along, 0.0), 1.0)
+            squared = (row - along * down) ** 2 + (col - along * right) ** 2
+            if squared < best:
+                best = squared
+                position[m] = n + along
+        distance[m] = np.sqrt(best)

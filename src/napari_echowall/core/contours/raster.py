@@ -1,0 +1,77 @@
+"""Between contours and pixels: filling, tracing and sampling."""
+
+import numpy as np
+
+from ..work import kernel
+
+
+def fill_polygon(image: np.ndarray, polygon: np.ndarray, value: int) -> None:
+    """Set the pixels of a uint8 `image` whose centres lie inside an (N, 2) polygon."""
+    corners = np.array(polygon, dtype=float, order="C")
+    _fill(image, corners, value, np.empty(len(corners)))
+
+
+def to_mask(polygon: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Return the region inside an (N, 2) polygon as a boolean image."""
+    image = np.zeros(shape, np.uint8)
+    fill_polygon(image, polygon, 1)
+    return image.view(bool)
+
+
+def trace_outline(mask: np.ndarray) -> np.ndarray:
+    """Return the (N, 2) outer boundary of the largest region of a non-empty mask."""
+    from skimage.measure import find_contours
+
+    from .geometry import area
+
+    rows, cols = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    box = np.pad(mask[rows[0] : rows[-1] + 1, cols[0] : cols[-1] + 1], 1)
+    outline = max(find_contours(box, 0.5), key=lambda line: float(area(line)))
+    return outline[:-1] + np.array([rows[0] - 1, cols[0] - 1])
+
+
+def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Interpolate an image bilinearly at (..., 2) points; its border extends."""
+    flat = np.require(points, float, "CW").reshape(-1, 2)
+    values = np.empty(len(flat), np.float32)
+    _sample(np.require(image, np.float32, "CW"), flat, values)
+    return values.reshape(points.shape[:-1])
+
+
+@kernel
+def _fill(
+    image: np.ndarray, polygon: np.ndarray, value: int, crossings: np.ndarray
+) -> None:
+    top, bottom = np.inf, -np.inf
+    for n in range(len(polygon)):
+        top, bottom = min(top, polygon[n, 0]), max(bottom, polygon[n, 0])
+    for row in range(int(max(top, 0)), int(min(bottom + 1, image.shape[0]))):
+        found = 0
+        for n in range(len(polygon)):
+            start, stop = polygon[n - 1, 0], polygon[n, 0]
+            if (start <= row) != (stop <= row):
+                width = polygon[n, 1] - polygon[n - 1, 1]
+                col = polygon[n - 1, 1] + (row - start) / (stop - start) * width
+                place = found
+                while place > 0 and crossings[place - 1] > col:
+                    crossings[place] = crossings[place - 1]
+                    place -= 1
+                crossings[place] = col
+                found += 1
+        line = image[row]
+        for pair in range(0, found, 2):
+            first = int(max(np.ceil(crossings[pair]), 0))
+            last = int(min(max(np.ceil(crossings[pair + 1]), 0), len(line)))
+            line[first:last] = value
+
+
+@kernel
+def _sample(image: np.ndarray, points: np.ndarray, values: np.ndarray) -> None:
+    rows, cols = image.shape
+    for n in range(len(points)):
+        row = min(max(points[n, 0], 0.0), rows - 1.000001)
+        col = min(max(points[n, 1], 0.0), cols - 1.000001)
+        r, c = int(row), int(col)
+        upper = image[r, c] + (col - c) * (image[r, c + 1] - image[r, c])
+        lower = image[r + 1, c] + (col - c) * (image[r + 1, c + 1] - image[r + 1, c])
+        values[n] = upper + (row - r) * (lower - upper)

@@ -1,0 +1,58 @@
+"""Smooth curves through points, even resampling, and the B-spline basis."""
+
+from functools import cache
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from .geometry import edge_lengths, with_closing_point
+
+_DENSITY = 8
+
+
+def through_points(points: np.ndarray, closed: bool, count: int) -> np.ndarray:
+    """Return `count` evenly spaced points on a cubic spline through ordered points."""
+    knots = arc_lengths(points, closed)
+    ends = "periodic" if closed else "natural"
+    curve = CubicSpline(knots, with_closing_point(points, closed), bc_type=ends)
+    dense = curve(np.linspace(0, knots[-1], _DENSITY * count, endpoint=not closed))
+    return resample(dense, closed, count)
+
+
+def resample(contour: np.ndarray, closed: bool, count: int) -> np.ndarray:
+    """Return `count` points evenly spaced along an (N, 2) polyline, from its first."""
+    arc = arc_lengths(contour, closed)
+    wanted = np.linspace(0, arc[-1], count, endpoint=not closed)
+    return at_positions(contour, np.interp(wanted, arc, np.arange(len(arc))), closed)
+
+
+def arc_lengths(contour: np.ndarray, closed: bool) -> np.ndarray:
+    """Distance along an (N, 2) polyline to each point, and to a ring's closing one."""
+    return np.concatenate([[0.0], np.cumsum(edge_lengths(contour, closed))])
+
+
+def at_positions(
+    contour: np.ndarray, positions: np.ndarray, closed: bool
+) -> np.ndarray:
+    """Interpolate (..., N, D) values at (..., M) fractional indices."""
+    count = contour.shape[-2]
+    positions = positions % count if closed else np.clip(positions, 0, count - 1)
+    before = positions.astype(int)[..., np.newaxis]
+    fraction = positions[..., np.newaxis] - before
+    start = np.take_along_axis(contour, before % count, axis=-2)
+    stop = np.take_along_axis(contour, (before + 1) % count, axis=-2)
+    return start + fraction * (stop - start)
+
+
+@cache
+def basis(count: int, controls: int, closed: bool) -> np.ndarray:
+    """Return the (count, controls) uniform cubic B-spline basis at even sites."""
+    if closed:
+        offset = np.arange(count)[:, np.newaxis] * controls / count - range(controls)
+        offset = (offset + controls / 2) % controls - controls / 2
+    else:
+        offset = np.linspace(1, controls - 2, count)[:, np.newaxis] - range(controls)
+    reach = np.abs(offset)
+    values = (np.maximum(2 - reach, 0) ** 3 - 4 * np.maximum(1 - reach, 0) ** 3) / 6
+    values.flags.writeable = False
+    return values

@@ -1,0 +1,1 @@
+"""Settings, each declared once. Standard library only, so `--help` stays quick."""

@@ -1,0 +1,1 @@
+"""Speckle: the sector, log compression, window sizes and the filters."""

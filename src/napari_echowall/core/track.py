@@ -1,0 +1,201 @@
+"""The result that both trackers return."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .calibration import Calibrated, regular_times
+from .cine import Cine, check_frame
+from .contours.raster import fill_polygon
+from .errors import EchowallError
+
+CAVITY = 1
+MYOCARDIUM = 2
+POINT_COUNT = 64
+"""Points on each wall of a track that the trackers make."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Motion:
+    """What the images said, kept so that a correction needs no image work.
+
+    Attributes
+    ----------
+    walls : (T, W, N, 2) array
+        The contours before any correction: endocardium, then any epicardium.
+    links : (L, 2) array of int
+        Pairs of frames between which motion was measured: neighbours in time,
+        and frames of different beats at the same phase.
+    link_variance : (L, N) array
+        The variance of each point's motion along each link, in squared pixels.
+    frame_variance : (T,) array
+        The variance with which each frame's own image placed the contour, in
+        squared pixels; infinite where only motion placed it.
+    """
+
+    walls: np.ndarray
+    links: np.ndarray
+    link_variance: np.ndarray
+    frame_variance: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name, array in vars(self).items():
+            vars(self)[name] = _frozen(array, int if name == "links" else float)
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Track(Calibrated):
+    """The ventricle's walls on every frame of a loop. Immutable.
+
+    Attributes
+    ----------
+    endo : (T, N, 2) array
+        The endocardium as (row, col) in pixels. Each point follows its tissue.
+    epi : (T, N, 2) array or None
+        The epicardium, if tracked. Its point n lies across the wall from `endo`'s.
+    closed : bool
+        True for a ring (short axis); False for a line from hinge to hinge.
+    confidence : (T, N) array
+        From 0 to 1. Under 0.5 the point should be checked.
+    key_frames : tuple of int
+        The frames on which the user placed the contour.
+    image_shape, spacing, times, aspect, timing_source
+        As in the `Cine` that was tracked.
+    method : str
+        What made the track: "spdaf", "imdp" or "labels".
+    settings : mapping
+        The settings that made it.
+    motion : Motion or None
+        The measured motion, which `correct` uses.
+    diagnostics : mapping of str to array
+        The tracker's inner workings, such as IMDP's reflectivities.
+    analysis : mapping
+        The user's choices for `measure`, such as beats left out, as plain values.
+    """
+
+    endo: np.ndarray
+    epi: np.ndarray | None = None
+    closed: bool
+    confidence: np.ndarray
+    key_frames: tuple[int, ...] = ()
+    image_shape: tuple[int, int]
+    spacing: tuple[float, float] | None = None
+    times: np.ndarray | None = None
+    aspect: float = 1.0
+    timing_source: str | None = None
+    method: str = ""
+    settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    motion: Motion | None = None
+    diagnostics: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    analysis: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        endo, confidence = _frozen(self.endo, float), _frozen(self.confidence, float)
+        epi = None if self.epi is None else _frozen(self.epi, float)
+        if not (
+            endo.shape == (*confidence.shape, 2)
+            and endo.ndim == 3
+            and all(
+                wall.shape == endo.shape and np.isfinite(wall).all()
+                for wall in (endo, epi)
+                if wall is not None
+            )
+        ):
+            raise EchowallError(
+                "A track needs finite walls of shape (frames, points, 2) and a "
+                "confidence of shape (frames, points)."
+            )
+        self._check_calibration(len(endo))
+        keys = {check_frame(frame, len(endo)) for frame in self.key_frames}
+        vars(self).update(
+            endo=endo,
+            epi=epi,
+            closed=bool(self.closed),
+            confidence=confidence,
+            key_frames=tuple(sorted(keys)),
+            image_shape=tuple(int(size) for size in self.image_shape),
+            settings=dict(self.settings),
+            diagnostics={name: _frozen(a) for name, a in self.diagnostics.items()},
+            analysis=dict(self.analysis),
+        )
+
+    @classmethod
+    def of(cls, cine: Cine, **fields: Any) -> "Track":
+        """Make a track that takes its image shape, scale and timing from `cine`."""
+        return cls(
+            image_shape=cine.image_shape,
+            spacing=cine.spacing,
+            times=cine.times,
+            aspect=cine.aspect,
+            timing_source=cine.timing_source,
+            **fields,
+        )
+
+    def __len__(self) -> int:
+        return len(self.endo)
+
+    def __repr__(self) -> str:
+        return (
+            f"Track({self.method}, {len(self)} frames, {' and '.join(self.walls)}, "
+            f"closed={self.closed}, key_frames={self.key_frames})"
+        )
+
+    @property
+    def walls(self) -> dict[str, np.ndarray]:
+        """The tracked walls by name: "endo", then any "epi"."""
+        return {"endo": self.endo} | ({} if self.epi is None else {"epi": self.epi})
+
+    def replace(self, **changes: Any) -> "Track":
+        """Return a copy with some attributes changed."""
+        return dataclasses.replace(self, **changes)
+
+    def calibrated(
+        self,
+        spacing: tuple[float, float] | float | None = None,
+        frame_rate: float | None = None,
+    ) -> "Track":
+        """Return the track with a spacing in mm or a true frame rate of the user's."""
+        track = self if spacing is None else self.replace(spacing=spacing)
+        if frame_rate is None:
+            return track
+        times = regular_times(len(self), frame_rate)
+        return track.replace(times=times, timing_source=None)
+
+    def to_labels(self, frames: int | Sequence[int] | None = None) -> np.ndarray:
+        """Rasterise the walls: 1 is cavity and 2 is myocardium.
+
+        Parameters
+        ----------
+        frames : int or sequence of int, optional
+            The frames to draw; all by default.
+
+        Returns
+        -------
+        labels : (len(frames), rows, cols) array of uint8
+            (rows, cols) when `frames` is one number.
+        """
+        chosen = np.arange(len(self)) if frames is None else np.asarray(frames)
+        labels = np.zeros((chosen.size, *self.image_shape), np.uint8)
+        for image, frame in zip(labels, chosen.ravel(), strict=True):
+            index = check_frame(frame, len(self))
+            if self.epi is not None:
+                fill_polygon(image, self._outer_outline(self.epi, index), MYOCARDIUM)
+            fill_polygon(image, self.endo[index], CAVITY)
+        return labels.reshape(*chosen.shape, *self.image_shape)
+
+    def _outer_outline(self, epi: np.ndarray, frame: int) -> np.ndarray:
+        if self.closed:
+            return epi[frame]
+        # Closing through the hinges leaves no strip of muscle across the valve.
+        return np.concatenate([self.endo[frame, :1], epi[frame], self.endo[frame, -1:]])
+
+
+def _frozen(array: Any, dtype: type | None = None) -> np.ndarray:
+    """Return a read-only array that the caller cannot change behind our back."""
+    result = np.asarray(array, dtype=dtype)
+    if result.flags.writeable:
+        result = result.copy()
+        result.flags.writeable = False
+    return result

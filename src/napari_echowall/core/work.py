@@ -1,0 +1,81 @@
+"""Compiled kernels, threads and progress, the same way for every algorithm."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+
+from .errors import EchowallError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Progress = Callable[[float], object]
+"""Called with the fraction done, from the caller's thread. It cancels by raising."""
+
+# Every fast-math flag except those that assume away NaN and infinity.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a hot loop: cached on disk, and free of the GIL.
+
+    numba's cache does not see changes in other files, so kernels that call each
+    other stay in one file.
+    """
+    options = {"fastmath": _FAST_MATH, "error_model": "numpy"}
+    return numba.njit(cache=True, nogil=True, **options)(function)
+
+
+def stage(progress: Progress | None, start: float, stop: float) -> Progress:
+    """Return the callback for the part of a job between two fractions."""
+    if progress is None:
+        return lambda fraction: None
+    return lambda fraction: progress(start + (stop - start) * fraction)
+
+
+def count_workers(workers: int | None) -> int:
+    """Return the number of threads to use; None means every core."""
+    if workers is None:
+        return numba.config.NUMBA_DEFAULT_NUM_THREADS or os.cpu_count() or 1
+    if workers < 1:
+        raise EchowallError(f"workers is {workers}. Give 1 or more, or None for all.")
+    return workers
+
+
+def map_in_order(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Result]:
+    """Yield ``function(item)`` for each item, computed on a pool of threads.
+
+    Only a few items are under way at once, so memory stays flat and a
+    cancellation takes effect quickly.
+    """
+    threads = min(count_workers(workers), len(items))
+    results = map(function, items) if threads < 2 else _pooled(function, items, threads)
+    for done, result in enumerate(results, start=1):
+        if progress is not None:
+            progress(done / len(items))
+        yield result
+
+
+def _pooled(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="echowall")
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,4 @@
+name: napari-echowall
+display_name: Echowall
+visibility: public
+categories: [Image Processing, Segmentation, Measurement]

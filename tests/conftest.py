@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real loops, which is not part of the project."""
+    folder = os.environ.get("ECHOWALL_DATA")
+    if not folder:
+        pytest.skip("ECHOWALL_DATA does not name a folder of real loops")
+    return Path(folder)
