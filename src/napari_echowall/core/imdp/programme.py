@@ -1,0 +1,115 @@
+"""Cyclic dynamic programming for two walls, on a multigrid.
+
+Walls are (2, M) positions along M scan-lines, in samples: endocardium, epicardium.
+"""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from ..work import kernel
+
+Cost = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""The (M, A, B) cost of (M, A, 1) inner and (M, 1, B) outer positions."""
+
+
+def refine(
+    cost: Cost,
+    walls: np.ndarray,
+    stiffness: np.ndarray,
+    levels: Iterable[tuple[float, int, int]],
+    shape: np.ndarray | None = None,
+) -> np.ndarray:
+    """Improve `walls` on ever finer grids round them (equation 31).
+
+    Parameters
+    ----------
+    cost : callable
+        All that is paid on one scan-line: likelihood and single-line priors.
+    walls : (2, M) array
+    stiffness : (2,) array
+        The price of a squared step between neighbouring lines, for each wall.
+    levels : iterable of (step, inner reach, outer reach)
+        Each level tries `reach` steps either side. A reach of 0 holds that wall.
+    shape : (2, M) array, optional
+        Walls whose steps are free. By default, circles round the lines' origin.
+    """
+    shape = np.zeros(walls.shape) if shape is None else shape
+    lines = np.arange(walls.shape[1])
+    for step, *reaches in levels:
+        inner, outer = (
+            wall[:, np.newaxis] + step * np.arange(-reach, reach + 1)
+            for wall, reach in zip(walls, reaches, strict=True)
+        )
+        table = cost(inner[:, :, np.newaxis], outer[:, np.newaxis])
+        bends = inner - shape[0, :, np.newaxis], outer - shape[1, :, np.newaxis]
+        # The two-loop method: far from the pinned line, the pin hardly matters.
+        path = pinned_ring(table, *bends, stiffness, 0, reaches)
+        opposite = len(lines) // 2
+        path = pinned_ring(table, *bends, stiffness, opposite, path[opposite])
+        walls = np.stack([inner[lines, path[:, 0]], outer[lines, path[:, 1]]])
+    return walls
+
+
+def pinned_ring(
+    table: np.ndarray,
+    inner: np.ndarray,
+    outer: np.ndarray,
+    stiffness: np.ndarray,
+    line: int,
+    state: Iterable[int],
+) -> np.ndarray:
+    """Return the cheapest closed path that is in `state` on `line` (algorithm A0).
+
+    `table` is (M, A, B), `inner` (M, A) and `outer` (M, B). The path is (M, 2)
+    indices into A and B.
+    """
+    totals = np.array(table, dtype=np.float32, order="C")
+    path = np.empty((len(table), 2), np.int64)
+    path[line] = tuple(state)
+    totals[line] = np.inf
+    totals[line, path[line, 0], path[line, 1]] = 0
+    # Scaled so that a squared step is its own price.
+    inner = np.ascontiguousarray(inner * stiffness[0] ** 0.5, np.float32)
+    outer = np.ascontiguousarray(outer * stiffness[1] ** 0.5, np.float32)
+    _sweep(totals, inner, outer, line, np.empty(table.shape[2], np.float32), path)
+    return path
+
+
+@kernel
+def _sweep(
+    totals: np.ndarray,
+    inner: np.ndarray,
+    outer: np.ndarray,
+    pinned: int,
+    halfway: np.ndarray,
+    path: np.ndarray,
+) -> None:
+    lines, inners, outers = totals.shape
+    for turn in range(1, lines):
+        line, last = (pinned + turn) % lines, (pinned + turn - 1) % lines
+        for a in range(inners):
+            # The two walls' steps are priced apart, so each is minimised in turn.
+            for b in range(outers):
+                halfway[b] = np.inf
+            for before in range(inners):
+                step = inner[line, a] - inner[last, before]
+                for b in range(outers):
+                    halfway[b] = min(halfway[b], totals[last, before, b] + step * step)
+            for b in range(outers):
+                best = np.float32(np.inf)
+                for before in range(outers):
+                    step = outer[line, b] - outer[last, before]
+                    best = min(best, halfway[before] + step * step)
+                totals[line, a, b] += best
+    for turn in range(lines - 1, 0, -1):
+        line, after = (pinned + turn) % lines, (pinned + turn + 1) % lines
+        best = np.float32(np.inf)
+        path[line, 0], path[line, 1] = inners // 2, outers // 2
+        for a in range(inners):
+            step = inner[line, a] - inner[after, path[after, 0]]
+            for b in range(outers):
+                other = outer[line, b] - outer[after, path[after, 1]]
+                total = totals[line, a, b] + step * step + other * other
+                if total < best:
+                    best, path[line, 0], path[line, 1] = total, a, b

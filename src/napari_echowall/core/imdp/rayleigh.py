@@ -1,0 +1,59 @@
+"""The paper's image model: three zones of Rayleigh speckle on each scan-line."""
+
+import dataclasses
+
+import numpy as np
+
+from .programme import Cost
+from .scanlines import look_up, running_sum
+
+_LEAST_SAMPLES = 5
+
+
+@dataclasses.dataclass(frozen=True)
+class Zones:
+    """Running sums along (M, K) scan-lines, from which any zone's power follows."""
+
+    power: np.ndarray
+    count: np.ndarray
+
+    @classmethod
+    def of(cls, amplitude: np.ndarray, seen: np.ndarray) -> "Zones":
+        """Sum the samples that are `seen`: those that lie on tissue."""
+        power = amplitude.astype(float) ** 2 / 2
+        # Clipped black would otherwise be infinitely likely.
+        floor = 1e-5 * power.max() + 1e-30
+        return cls(running_sum((power + floor) * seen), running_sum(seen))
+
+    def reflectivities(self, walls: np.ndarray) -> np.ndarray:
+        """Return (M, 3) sigma of blood, muscle and beyond (equations 26 to 28).
+
+        A zone with no sample on tissue takes the mean of its scan-line.
+        """
+        ends = np.full(walls.shape[1], self.power.shape[1])
+        bounds = np.stack([0 * ends, *walls, ends], axis=1)
+        power, count = (np.diff(look_up(s, bounds)) for s in (self.power, self.count))
+        whole = (self.power[:, -1:] + 1e-30) / np.maximum(self.count[:, -1:], 1)
+        return np.sqrt(np.where(count > 0, power / np.maximum(count, 1), whole))
+
+    def cost(self, reflectivities: np.ndarray) -> Cost:
+        """Return minus the log-likelihood of equation 8, less a constant."""
+        variance = reflectivities.T[..., np.newaxis] ** 2
+        blood, muscle, beyond = self.count * np.log(variance) + self.power / variance
+        inner, outer = blood - muscle, muscle - beyond
+        return lambda endo, epi: look_up(inner, endo) + look_up(outer, epi)
+
+    def most_likely(self, thinnest: int, thickest: int) -> np.ndarray:
+        """Return the (2, M) walls that suit each line alone: the ML start."""
+        places = np.arange(_LEAST_SAMPLES, self.power.shape[1] - _LEAST_SAMPLES)
+        endo, epi = (grid.ravel() for grid in np.meshgrid(places, places))
+        allowed = (thinnest < epi - endo) & (epi - endo < thickest)
+        endo, epi = endo[allowed], epi[allowed]
+        bounds = np.stack([0 * endo, endo, epi, 0 * endo - 1])
+        best = []
+        for powers, counts in zip(self.power, self.count, strict=True):
+            power, count = (np.diff(s[bounds], axis=0) for s in (powers, counts))
+            cost = count * np.log((power + 1e-30) / np.maximum(count, 1))
+            cost += 1e6 * (count < _LEAST_SAMPLES)
+            best.append(cost.sum(axis=0).argmin())
+        return np.stack([endo[best], epi[best]])
