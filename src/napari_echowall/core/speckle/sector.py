@@ -14,7 +14,7 @@ from ..contours.raster import to_mask
 _BLOCKS_ACROSS = 100
 # Shares of the grey range: the ripple that video coding leaves on a flat surround,
 # and how far text stands out from what lies round it.
-_RIPPLE = 0.01
+_RIPPLE = 0.004
 _OVERLAY_CONTRAST = 0.35
 # A flat grey level is surround when it covers this share of the image.
 _SURROUND_SHARE = 0.02
@@ -41,13 +41,15 @@ def find_sector(frames: np.ndarray, region: np.ndarray | None = None) -> np.ndar
     black, white = float(darkest.min()), float(brightest.max())
     ripple = _RIPPLE * (white - black)
 
-    levels = _surround_levels(darkest, brightest, block)
+    levels = _surround_levels(frames[len(frames) // 2, ::block, ::block])
     if not levels:
         return allowed
-    echoes = allowed.copy()
-    for level in levels:
-        echoes &= _above(brightest, level + ripple) | ~_above(darkest, level - ripple)
-    changing = _above(brightest - darkest, ripple)
+    # Dither and a sweeping ECG light a pixel now and then; tissue does so mostly.
+    blank = np.zeros(darkest.shape, np.uint8)
+    for frame in frames:
+        blank += _at_levels(frame, levels, ripple, black).view(np.uint8)
+    echoes = allowed & (blank <= len(frames) // 2)
+    changing = _above(brightest - darkest, 2 * ripple)
     moving = np.count_nonzero(echoes & changing) > 0.6 * np.count_nonzero(echoes)
     if moving:
         echoes &= changing
@@ -55,6 +57,7 @@ def find_sector(frames: np.ndarray, region: np.ndarray | None = None) -> np.ndar
     body = _body(echoes, block, _MOVING_PART if moving else _STILL_PART)
     if not body.any():
         return allowed
+    body = _with_dark_corners(body, echoes[::block, ::block])
     sector = _hull(body, echoes, block) & allowed
     if moving:
         contrast = _OVERLAY_CONTRAST * (white - black)
@@ -68,14 +71,23 @@ def _above(image: np.ndarray, level: float) -> np.ndarray:
     return image > (level if image.dtype.kind == "f" else int(np.floor(level)))
 
 
-def _surround_levels(
-    darkest: np.ndarray, brightest: np.ndarray, block: int
-) -> list[float]:
-    """The grey levels of large areas that are flat in space and time."""
-    low, high = darkest[::block, ::block], brightest[::block, ::block]
-    level = low[:-1, :-1]
-    flat = (level == high[:-1, :-1]) & (level == high[1:, :-1])
-    flat &= level == high[:-1, 1:]
+def _at_levels(
+    image: np.ndarray, levels: list[float], ripple: float, black: float
+) -> np.ndarray:
+    found = np.zeros(image.shape, bool)
+    for level in levels:
+        near = ~_above(image, level + ripple)
+        found |= (
+            near if level - ripple < black else near & _above(image, level - ripple)
+        )
+    return found
+
+
+def _surround_levels(image: np.ndarray) -> list[float]:
+    """The grey levels of large flat areas."""
+    level = image[:-1, :-1]
+    flat = (level == image[1:, :-1]) & (level == image[:-1, 1:])
+    flat &= level == image[1:, 1:]
     values, counts = np.unique(level[flat], return_counts=True)
     return [float(value) for value in values[counts > _SURROUND_SHARE * level.size]]
 
@@ -92,15 +104,29 @@ def _body(echoes: np.ndarray, block: int, least_part: float) -> np.ndarray:
     return ndimage.maximum_filter((areas > least_part * areas.max())[parts], 3)
 
 
+def _with_dark_corners(body: np.ndarray, echoes: np.ndarray) -> np.ndarray:
+    """Complete the rectangle of a linear probe, whose near field is its widest."""
+    rows, cols = np.flatnonzero(body.any(axis=1)), np.flatnonzero(body.any(axis=0))
+    near_field = slice(rows[0], rows[0] + len(rows) // 8 + 1)
+    if body[near_field].any(axis=0).sum() < 0.9 * len(cols):
+        return body
+    if echoes[near_field].any(axis=0).mean() > 0.95:
+        return np.ones_like(body)
+    rectangle = np.zeros_like(body)
+    rectangle[rows[0] : rows[-1] + 1, cols[0] : cols[-1] + 1] = True
+    return rectangle
+
+
 def _hull(body: np.ndarray, echoes: np.ndarray, block: int) -> np.ndarray:
     """The convex hull of the blocks, and the echoes that lie just beyond it."""
     rows = np.flatnonzero(body.any(axis=1))
     first = body[rows].argmax(axis=1)
     last = body.shape[1] - 1 - body[rows, ::-1].argmax(axis=1)
     ends = np.column_stack([np.tile(rows, 2), np.concatenate([first, last])])
-    # Blocks on the image's border reach beyond it, as the sector itself does.
-    ends = ends - 2 * (ends == 0) + 2 * (ends == np.array(body.shape) - 1)
     centres = (ends + 0.5) * block - 0.5
+    # What reaches the outermost blocks reaches the image's border.
+    centres = np.where(ends == 0, 0, centres)
+    centres = np.where(ends + 1 == body.shape, np.subtract(echoes.shape, 1), centres)
     square = np.array([[[-1, -1]], [[-1, 1]], [[1, -1]], [[1, 1]]])
 
     def grown(reach: float) -> np.ndarray:
