@@ -185,6 +185,13 @@ class Track(Calibrated):
             fill_polygon(image, self.endo[index], CAVITY)
         return labels.reshape(*chosen.shape, *self.image_shape)
 
+    def outlines(self, frame: int) -> dict[str, np.ndarray]:
+        """The polygon that `to_labels` fills for each wall on one frame."""
+        outlines = {"endo": self.endo[frame]}
+        if self.epi is not None:
+            outlines["epi"] = self._outer_outline(self.epi, frame)
+        return outlines
+
     def _outer_outline(self, epi: np.ndarray, frame: int) -> np.ndarray:
         if self.closed:
             return epi[frame]

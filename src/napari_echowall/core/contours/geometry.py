@@ -27,6 +27,19 @@ def centroid(contour: np.ndarray) -> np.ndarray:
     return moments.sum(axis=-2) / (3 * crosses.sum(axis=-2))
 
 
+def ellipse_axes(contour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Minor and major diameter of the ellipse with the region's area and elongation."""
+    spokes = contour - centroid(contour)[..., np.newaxis, :]
+    here = spokes[..., 0] + 1j * spokes[..., 1]
+    ahead, crosses = np.roll(here, -1, axis=-1), _edge_crosses(spokes)
+    # The sum and the difference of the principal second moments, edge by edge.
+    total = (abs(here) ** 2 + (here * ahead.conj()).real + abs(ahead) ** 2) * crosses
+    difference = (here**2 + here * ahead + ahead**2) * crosses
+    ratio = abs(difference.sum(axis=-1) / total.sum(axis=-1))
+    stretch = ((1 + ratio) / np.maximum(1 - ratio, 1e-12)) ** 0.25
+    return 2 * radius(contour) / stretch, 2 * radius(contour) * stretch
+
+
 def edge_lengths(contour: np.ndarray, closed: bool) -> np.ndarray:
     """Length of each edge: N of them on a ring, N - 1 on an open contour."""
     edges = np.diff(with_closing_point(contour, closed), axis=-2)
