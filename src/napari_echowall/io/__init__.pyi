@@ -1,0 +1,12 @@
+from . import atomic as atomic
+from .export import save_cine as save_cine
+from .export import save_contours as save_contours
+from .export import save_labels as save_labels
+from .film import save_film as save_film
+from .formats import looks_like_loop as looks_like_loop
+from .loops import read_cine as read_cine
+from .loops import read_labels as read_labels
+from .points import read_points as read_points
+from .tables import save_table as save_table
+from .track_file import load_track as load_track
+from .track_file import save_track as save_track

@@ -1,0 +1,105 @@
+"""A film of the loop with its walls drawn on it."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image, ImageDraw
+
+from ..core.cine import Cine
+from ..core.contours.geometry import with_closing_point
+from ..core.errors import EchowallError
+from ..core.track import Track
+from ..core.work import Progress
+from .atomic import writing
+from .formats import FILM_SUFFIXES, check_suffix
+
+_USUAL_RATE = 25.0
+_FASTEST_RATE = 50.0  # Players skip frames, or slow a GIF tenfold, above this.
+_LEAST_SIDE = 480
+# One palette for every frame: the greys, then the two walls.
+_GREYS = 254
+_WALLS = {"endo": (255, 200, 0), "epi": (0, 200, 255)}
+_PALETTE = np.array(
+    [*np.linspace((0, 0, 0), (255, 255, 255), _GREYS).round(), *_WALLS.values()],
+    np.uint8,
+)
+
+
+def save_film(
+    track: Track,
+    cine: Cine,
+    path: str | Path,
+    overwrite: bool = False,
+    *,
+    progress: Progress | None = None,
+) -> None:
+    """Save the loop with the track's walls drawn on it, in square pixels.
+
+    Parameters
+    ----------
+    track : Track
+    cine : Cine
+        The loop that was tracked. One faster than 50 frames a second is slowed to that.
+    path : str or Path
+        Ending in .mp4 or .gif.
+    overwrite : bool
+        Whether an existing file may be replaced.
+    progress : callable, optional
+        Called with the fraction done. It cancels by raising.
+    """
+    is_gif = check_suffix(path, FILM_SUFFIXES) == ".gif"
+    if (len(cine), cine.image_shape) != (len(track), track.image_shape):
+        raise EchowallError(
+            f"The loop has {len(cine)} frames of {cine.image_shape}, and the track "
+            f"{len(track)} of {track.image_shape}. Give the loop that was tracked."
+        )
+    rate = min(track.frame_rate or cine.frame_rate or _USUAL_RATE, _FASTEST_RATE)
+    extent = np.multiply(track.image_shape, (track.aspect, 1))
+    # H.264 needs even sides.
+    rows, cols = (
+        (np.ceil(extent * max(_LEAST_SIDE / extent.max(), 1) / 2) * 2)
+        .astype(int)
+        .tolist()
+    )
+    with (
+        writing(path, overwrite) as partial,
+        partial.open("wb") as file,
+        av.open(file, "w", "gif" if is_gif else "mp4") as film,
+    ):
+        stream = film.add_stream(
+            "gif" if is_gif else "h264",
+            Fraction(rate).limit_denominator(1000),
+            {} if is_gif else {"crf": "18", "preset": "veryfast"},
+        )
+        assert isinstance(stream, av.VideoStream)
+        stream.height, stream.width = rows, cols
+        stream.pix_fmt = "pal8" if is_gif else "yuv420p"
+        palette = np.insert(_PALETTE, 0, 255, axis=1)  # FFmpeg's is ARGB.
+        for index, picture in enumerate(_pictures(track, cine, rows, cols)):
+            frame = av.VideoFrame.from_ndarray((picture, palette), "pal8")  # type: ignore[arg-type]
+            film.mux(stream.encode(frame))
+            if progress is not None:
+                progress((index + 1) / len(track))
+        film.mux(stream.encode())
+
+
+def _pictures(track: Track, cine: Cine, rows: int, cols: int) -> Iterator[np.ndarray]:
+    """Yield each frame as indices into the palette."""
+    black, white = 0.0, 255.0
+    if cine.frames.dtype != np.uint8:
+        black, white = np.percentile(cine.read(len(cine) // 2), [0, 99.9])
+    gain = (_GREYS - 1) / ((white - black) or 1)
+    zoom = np.divide((rows, cols), track.image_shape)
+    for index in range(len(track)):
+        grey = ((cine.read(index).astype("f4") - black) * gain).clip(0, _GREYS - 1)
+        image = Image.fromarray(grey.round().astype(np.uint8))
+        image = image.resize((cols, rows), Image.Resampling.BILINEAR)
+        for colour, wall in enumerate(track.walls.values(), start=_GREYS):
+            line = (with_closing_point(wall[index], track.closed) + 0.5) * zoom
+            ImageDraw.Draw(image).line(
+                line[:, ::-1].ravel().tolist(), colour, 2, "curve"
+            )
+        yield np.asarray(image)

@@ -1,0 +1,57 @@
+"""A folder with one frame in each file."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ...core.errors import EchowallError
+from ..formats import folder_files, identify
+from ..loops import open_stack as open_file
+from ..reading import DAMAGED
+from ..stack import Stack
+
+
+@contextlib.contextmanager
+def open_stack(path: Path) -> Iterator[Stack]:
+    """Open DICOM files in the order of their numbers, or pictures in natural order."""
+    kinds = {file: identify(file) for file in folder_files(path)}
+    wanted = ("dicom",) if "dicom" in kinds.values() else ("picture", "tiff")
+    files = [file for file, kind in kinds.items() if kind in wanted]
+    if not files:
+        raise EchowallError(
+            "The folder has no DICOM, PNG, JPEG or TIFF frames. Give the loop's file, "
+            "or the folder that holds its frames."
+        )
+    suffixes = {file.suffix for file in files} - {""}
+    for file, kind in kinds.items():
+        if kind is None and file.suffix in suffixes:
+            raise EchowallError(f"{file.name} should be one of the frames. {DAMAGED}")
+    with open_file(files[0]) as first:
+        stack = Stack((), (len(files), *first.shape[1:]), first.facts, first.palette)
+    if len(files) == 1:
+        with open_file(files[0]) as only:
+            yield only
+        return
+    if wanted == ("dicom",):
+        from .dicom import arrange_series
+
+        files, stack.facts = arrange_series(files)
+    stack.frames = (_frame(file, stack) for file in files)
+    yield stack
+
+
+def _frame(file: Path, whole: Stack) -> np.ndarray:
+    with open_file(file) as stack:
+        if stack.shape[0] > 1:
+            raise EchowallError(
+                f"{file.name} is a loop in itself. Open one file, not the folder."
+            )
+        (frame,) = stack.frames
+    if np.array_equal(stack.palette, whole.palette):
+        return frame
+    # Pictures optimised one by one each have their own palette, or none.
+    if stack.palette is not None:
+        return stack.palette.take(frame, axis=0, mode="clip")
+    return frame if frame.ndim == 3 else np.dstack([frame] * 3)
