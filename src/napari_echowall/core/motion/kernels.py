@@ -1,0 +1,226 @@
+"""The hot loops of speckle matching.
+
+A patch is stored flat, with the row pitch of the square window that it slides
+over and zero weight in the padding. Each trial shift is then one contiguous
+weighted sum, which the compiler vectorises. Unsigned indices spare it the check
+for negative ones.
+"""
+
+import numpy as np
+
+from ..work import kernel
+
+# A sampled surface hides the variance within one pixel.
+_PIXEL_VARIANCE = 0.05
+# Part of every cost is noise that a better match would not remove.
+_COST_FLOOR = 0.06
+
+
+@kernel
+def cut_windows(
+    image: np.ndarray, sites: np.ndarray, rate: float, windows: np.ndarray
+) -> None:
+    """Blend the square round each of (S, 2) sites into (S, side * side) `windows`."""
+    rows, cols = image.shape
+    side = int(np.sqrt(windows.shape[1]))
+    keep = np.float32(1 - rate)
+    for site in range(len(sites)):
+        top = min(max(sites[site, 0] - (side - 1) / 2, 0.0), rows - side - 0.001)
+        left = min(max(sites[site, 1] - (side - 1) / 2, 0.0), cols - side - 0.001)
+        row, col = int(top), int(left)
+        down, right = top - row, left - col
+        upper_left = np.float32(rate * (1 - down) * (1 - right))
+        upper_right = np.float32(rate * (1 - down) * right)
+        lower_left = np.float32(rate * down * (1 - right))
+        lower_right = np.float32(rate * down * right)
+        for line in range(side):
+            start = np.uint64(line * side)
+            above, below = np.uint64(row + line), np.uint64(row + line + 1)
+            for step in range(np.uint64(side)):
+                here = np.uint64(col) + step
+                beside = here + np.uint64(1)
+                windows[site, start + step] = (
+                    keep * windows[site, start + step]
+                    + upper_left * image[above, here]
+                    + upper_right * image[above, beside]
+                    + lower_left * image[below, here]
+                    + lower_right * image[below, beside]
+                )
+
+
+@kernel
+def compare_patches(
+    templates: np.ndarray, windows: np.ndarray, weights: np.ndarray, costs: np.ndarray
+) -> None:
+    """Fill (S, D, D) `costs` with the weighted squared difference at each shift."""
+    side = int(np.sqrt(windows.shape[1]))
+    centre = np.uint64(costs.shape[1] // 2 * (side + 1))
+    length = np.uint64(side * side) - centre - centre
+    for site in range(len(costs)):
+        for down in range(costs.shape[1]):
+            for right in range(costs.shape[2]):
+                shift = np.uint64(down * side + right)
+                total = np.float32(0)
+                for k in range(length):
+                    difference = templates[site, centre + k] - windows[site, shift + k]
+                    total += weights[site, centre + k] * difference * difference
+                costs[site, down, right] = total
+
+
+@kernel
+def to_likelihood(costs: np.ndarray, power: int, mismatch: np.ndarray) -> None:
+    """Turn costs into likelihoods in place, with the noise level integrated out.
+
+    `power` is half the number of independent speckles in a patch. `mismatch`
+    gets each site's least cost over its mean one: 1 where no shift stands out.
+    """
+    count, size, _ = costs.shape
+    flat = costs.reshape(count, size * size)
+    total = 1e-20
+    for site in range(count):
+        for k in range(size * size):
+            total += flat[site, k]
+    floor = np.float32(_COST_FLOOR * total / costs.size)
+    for site in range(count):
+        least, summed = flat[site, 0], np.float32(0)
+        for k in range(size * size):
+            least, summed = min(least, flat[site, k]), summed + flat[site, k]
+        mismatch[site] = (least + floor) / (summed / (size * size) + floor)
+        for k in range(size * size):
+            flat[site, k] = ((least + floor) / (flat[site, k] + floor)) ** power
+
+
+@kernel
+def fit_shifts(
+    likelihood: np.ndarray,
+    scale: float,
+    spread: float,
+    basis: np.ndarray,
+    centre: np.ndarray,
+    prior_mean: np.ndarray,
+    prior_precision: np.ndarray,
+    shift: np.ndarray,
+    factor: np.ndarray,
+    bell: np.ndarray,
+) -> None:
+    """Refit the control points' `shift` to every site's likelihood surface.
+
+    Shifts are (2K,): rows, then columns. The surfaces were taken round the shift
+    `centre`, on pixels `scale` times as large. `factor` gets the Cholesky factor
+    of the posterior precision; `bell` is scratch.
+    """
+    controls = basis.shape[1]
+    size = 2 * controls
+    for i in range(size):
+        factor[size, i] = 0
+        for j in range(size):
+            factor[i, j] = prior_precision[i, j]
+            factor[size, i] += prior_precision[i, j] * (prior_mean[j] - centre[j])
+    for site in range(len(basis)):
+        row = col = 0.0
+        for k in range(controls):
+            row += basis[site, k] * (shift[k] - centre[k])
+            col += basis[site, k] * (shift[controls + k] - centre[controls + k])
+        rr, rc, cc, row, col = _as_gaussian(
+            likelihood[site], row / scale, col / scale, spread, bell
+        )
+        for i in range(controls):
+            weight = basis[site, i] / scale
+            if weight > 0:
+                factor[size, i] += weight * row
+                factor[size, controls + i] += weight * col
+                for j in range(controls):
+                    both = weight * basis[site, j] / scale
+                    factor[i, j] += both * rr
+                    factor[controls + i, j] += both * rc
+                    factor[controls + i, controls + j] += both * cc
+    # The right-hand side rides along as a last row, and is forward-substituted.
+    for i in range(size + 1):
+        for j in range(min(i + 1, size)):
+            total = factor[i, j]
+            for k in range(j):
+                total -= factor[i, k] * factor[j, k]
+            factor[i, j] = np.sqrt(total) if i == j else total / factor[j, j]
+    for i in range(size - 1, -1, -1):
+        for k in range(i + 1, size):
+            factor[size, i] -= factor[k, i] * factor[size, k]
+        factor[size, i] /= factor[i, i]
+        shift[i] = centre[i] + factor[size, i]
+
+
+@kernel
+def point_variance(
+    factor: np.ndarray, basis: np.ndarray, solved: np.ndarray, variance: np.ndarray
+) -> None:
+    """Give each point's variance, the mean of both axes, from `fit_shifts`' factor."""
+    controls = basis.shape[1]
+    for point in range(len(basis)):
+        variance[point] = 0
+        for first in range(0, 2 * controls, controls):
+            for i in range(first, 2 * controls):
+                total = basis[point, i - first] if i - first < controls else 0.0
+                for k in range(first, i):
+                    total -= factor[i, k] * solved[k]
+                solved[i] = total / factor[i, i]
+                variance[point] += solved[i] ** 2 / 2
+
+
+@kernel
+def _as_gaussian(
+    surface: np.ndarray, near_row: float, near_col: float, spread: float, bell: np.ndarray
+) -> tuple[float, float, float, float, float]:
+    """Reduce a likelihood surface to the Gaussian that it resembles near a shift.
+
+    The surface is multiplied by a bell round that shift, and the bell is divided
+    out of the product's moments again (expectation propagation). Returns the
+    precision (row-row, row-col, col-col) and the precision times the mean.
+    """
+    reach = len(surface) // 2
+    mid_row, tall = _sample_bell(near_row, spread, reach, bell[0])
+    mid_col, wide = _sample_bell(near_col, spread, reach, bell[1])
+    mass = row = col = rr = rc = cc = 1e-300
+    for down in range(len(surface)):
+        line = first = second = 0.0
+        for right in range(len(surface)):
+            value = surface[down, right] * bell[1, right]
+            line += value
+            first += value * (right - reach)
+            second += value * (right - reach) ** 2
+        value = bell[0, down]
+        mass += value * line
+        row += value * line * (down - reach)
+        rr += value * line * (down - reach) ** 2
+        col += value * first
+        rc += value * first * (down - reach)
+        cc += value * second
+    row, col = row / mass, col / mass
+    # From here on in units of the bell, whose precision is then the identity.
+    rr = (rr / mass - row * row + _PIXEL_VARIANCE) / (tall * tall)
+    cc = (cc / mass - col * col + _PIXEL_VARIANCE) / (wide * wide)
+    rc = (rc / mass - row * col) / (tall * wide)
+    row, col = (row - mid_row) / tall, (col - mid_col) / wide
+    gap = np.sqrt((rr - cc) ** 2 + 4 * rc * rc) + 1e-12
+    # A direction in which the surface has no peak gets no precision.
+    weak, strong = 1 / min((rr + cc + gap) / 2, 1.0), 1 / min((rr + cc - gap) / 2, 1.0)
+    mean, excess = (weak + strong) / 2, (weak - strong) / gap
+    tilt = excess * (rr - cc) / 2
+    rr, rc, cc = mean + tilt, excess * rc, mean - tilt
+    row, col = (rr * row + rc * col) / tall, (rc * row + cc * col) / wide
+    rr, rc, cc = (rr - 1) / (tall * tall), rc / (tall * wide), (cc - 1) / (wide * wide)
+    row, col = row + rr * mid_row + rc * mid_col, col + rc * mid_row + cc * mid_col
+    return rr, rc, cc, row, col
+
+
+@kernel
+def _sample_bell(
+    centre: float, spread: float, reach: int, bell: np.ndarray
+) -> tuple[float, float]:
+    """Fill `bell`; return its mean and SD as sampled, so a flat surface says nothing."""
+    centre = min(max(centre, -reach), reach)
+    mass = first = second = 0.0
+    for k in range(-reach, reach + 1):
+        value = np.exp(-0.5 * ((k - centre) / spread) ** 2)
+        bell[k + reach] = value
+        mass, first, second = mass + value, first + value * k, second + value * k * k
+    mean = first / mass
+    return mean, np.sqrt(second / mass - mean * mean + _PIXEL_VARIANCE)
