@@ -1,0 +1,120 @@
+"""A whole endocardium from hinge, apex and hinge."""
+
+from typing import Any
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from ..cine import Cine, check_cine, check_frame
+from ..contours import geometry, spline
+from ..errors import EchowallError
+from ..track import POINT_COUNT
+from .posterior import expected_offsets
+from .profiles import SITES, read_profiles, rise, solidity
+from .shape import ventricle_shape
+
+# Lengths are in hundredths of the long axis.
+_UNITS_A_LENGTH = 100
+_REACH, _MARGIN = 20, 18
+_EDGE_WIDTH = 5.0
+# Tracers draw this far outside the first echoes, and inside the pericardium's.
+_TRABECULAE, _FREE_WALL = 2, 9
+_SEPTAL_WEIGHT, _FREE_WEIGHT, _PERICARDIUM_WEIGHT = 3.8, 1.0, 1.0
+# How far a wall strays from the usual shape, the share of that variance which
+# widens the whole cavity, and the fraction of the contour that the rest spans.
+_SPREAD, _SHARED, _SPAN = 4.5, 0.3, 0.08
+# No ventricle's base is this much narrower or wider than it is long.
+_BASE_LIMITS = (0.05, 4.0)
+_SHORTEST_PIXELS = 8
+
+
+def outline_apical(cine: Cine, landmarks: Any, frame: int = 0) -> np.ndarray:
+    """Draw the endocardium of a long-axis view from three clicks.
+
+    A ventricle's usual shape is laid through the clicks and then bent towards the
+    walls in the image. The heart may lie at any angle, with the septum on either
+    side.
+
+    Parameters
+    ----------
+    cine : Cine
+    landmarks : (3, 2) array
+        A mitral hinge, the apex, and the other hinge, as (row, col) in pixels. In
+        a parasternal long axis, one "hinge" is the septum's end at the aortic valve.
+    frame : int
+        The frame that was clicked.
+
+    Returns
+    -------
+    endo : (64, 2) array
+        Evenly spaced points from the first hinge over the apex to the second.
+    """
+    cine = check_cine(cine)
+    frame = check_frame(frame, len(cine))
+    clicks = _check_landmarks(cine, landmarks)
+    unit = np.hypot(*(clicks[1] - clicks[[0, 2]].mean(axis=0))) / _UNITS_A_LENGTH
+
+    # Either hinge may be the septal one; the image tells which.
+    shapes = np.stack([ventricle_shape(clicks[::way], 3 * SITES) for way in (1, -1)])
+    steps = np.arange(-_REACH - _MARGIN, _REACH + _MARGIN + 1)
+    profiles = read_profiles(cine, frame, shapes, False, steps, unit)
+    along = np.linspace(0, 1, 3 * SITES)
+    sites = along[1::3]
+    inner = slice(_MARGIN, -_MARGIN)
+    offsets, probability = expected_offsets(
+        _wall_scores(profiles, sites)[..., inner], steps[inner], _covariance(sites)
+    )
+
+    bends = CubicSpline(sites, offsets / _freedom(sites), axis=1, bc_type="natural")
+    moves = unit * bends(along) * _freedom(along)
+    lines = shapes + moves[..., np.newaxis] * geometry.normals(shapes, False)
+    line = probability[0] * lines[0] + probability[1] * lines[1, ::-1]
+    return spline.resample(line, False, POINT_COUNT) / cine.pixel_size
+
+
+def _wall_scores(profiles: np.ndarray, sites: np.ndarray) -> np.ndarray:
+    """The log likelihood of the endocardium at each step of each profile."""
+    border = np.roll(rise(solidity(profiles), _EDGE_WIDTH), _TRABECULAE, axis=-1)
+    # The free wall is often too faint to see, but the pericardium behind it is not.
+    backing = np.roll(rise(profiles, _EDGE_WIDTH), -_FREE_WALL, axis=-1)
+    free = np.interp(sites, (0.35, 0.5), (0, 1))[:, np.newaxis]
+    return (1 - free) * _SEPTAL_WEIGHT * border + free * (
+        _FREE_WEIGHT * border + _PERICARDIUM_WEIGHT * backing
+    )
+
+
+def _freedom(along: np.ndarray) -> np.ndarray:
+    """How freely the contour may leave the usual shape: not at all at the clicks."""
+    return np.abs(np.sin(2 * np.pi * along))
+
+
+def _covariance(sites: np.ndarray) -> np.ndarray:
+    local = np.exp(-(((sites[:, np.newaxis] - sites) / _SPAN) ** 2) / 2)
+    spread = _SPREAD * _freedom(sites)
+    return np.outer(spread, spread) * (_SHARED + (1 - _SHARED) * local)
+
+
+def _check_landmarks(cine: Cine, landmarks: Any) -> np.ndarray:
+    """Return the clicks on square pixels, refusing any that span no ventricle."""
+    advice = "Click one mitral hinge, the apex, and then the other hinge."
+    clicks = cine.check_points(landmarks, "landmarks")
+    if len(clicks) != 3:
+        raise EchowallError(f"There are {len(clicks)} landmarks, not 3. {advice}")
+    square = clicks * cine.pixel_size
+    length = np.hypot(*(square[1] - square[[0, 2]].mean(axis=0)))
+    width = 2 * geometry.area(square) / max(length, 1e-12)
+    long_enough = length >= _SHORTEST_PIXELS * cine.pixel_size.min()
+    if not (long_enough and _BASE_LIMITS[0] < width / length < _BASE_LIMITS[1]):
+        raise EchowallError(
+            f"The landmarks coincide or lie nearly on one line. {advice}"
+        )
+    # An apex in the dark near field, or a hinge on the rim, is still a fair click.
+    nudged = clicks + 0.25 * (clicks.mean(axis=0) - clicks)
+    outside = ~(cine.is_tissue(clicks) | cine.is_tissue(nudged))
+    if outside.any():
+        row, col = clicks[outside][0]
+        raise EchowallError(
+            f"The landmark ({row:g}, {col:g}) lies outside the ultrasound sector. "
+            f"{advice}"
+        )
+    return square

@@ -1,0 +1,125 @@
+"""The outer wall, found from the inner one."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from ..cine import Cine, as_points, check_cine, check_frame
+from ..contours import geometry, spline
+from ..errors import EchowallError
+from .posterior import expected_offsets, probabilities
+from .profiles import SITES, read_profiles, rise, solidity
+
+# Lengths are in fortieths of the radius of a circle with the cavity's area.
+_UNITS_A_RADIUS = 40
+_THINNEST, _THICKEST, _MARGIN = 5, 64, 12
+_THICKNESSES = np.arange(_THINNEST, _THICKEST + 1)
+_EDGE_WIDTH = 2.0
+# Echoes spill this far from the septum into the right ventricle's blood.
+_SPILL = 2
+# The thickness varies round the wall by this fraction, over this part of its length.
+_UNEVENNESS, _SPAN = 0.09, 0.08
+_SMALLEST_PIXELS = 2
+
+
+@dataclasses.dataclass(frozen=True)
+class _View:
+    """What to expect of the wall, and which of its borders to trust."""
+
+    usual_thickness: float
+    log_spread: float
+    pericardium_weight: float
+    septum_weight: float
+
+
+# A long axis is scanned along its walls, which blurs the pericardium.
+_LONG_AXIS = _View(18, 0.25, pericardium_weight=1.5, septum_weight=4.0)
+_SHORT_AXIS = _View(28, 0.4, pericardium_weight=6.0, septum_weight=1.5)
+
+
+def find_epicardium(cine: Cine, endo: Any, closed: bool, frame: int = 0) -> np.ndarray:
+    """Find the epicardium outside a known endocardium.
+
+    The wall ends where the bright pericardium begins, or where muscle gives way to
+    the right ventricle's blood. Where neither shows, it keeps its thickness.
+
+    Parameters
+    ----------
+    cine : Cine
+    endo : (N, 2) array
+        The endocardium in order, as (row, col) in pixels.
+    closed : bool
+        True for a ring, and False for a line from hinge to hinge.
+    frame : int
+        The frame that `endo` belongs to.
+
+    Returns
+    -------
+    epi : (N, 2) array
+        Point n lies across the wall from point n of `endo`.
+    """
+    cine = check_cine(cine)
+    frame = check_frame(frame, len(cine))
+    inner = as_points(endo, "endocardium") * cine.pixel_size
+    if geometry.radius(inner) < _SMALLEST_PIXELS * cine.pixel_size.min():
+        raise EchowallError(
+            "The endocardium encloses no cavity. Give at least 3 points, in order "
+            "round the cavity and not on one line."
+        )
+    unit = float(geometry.radius(inner)) / _UNITS_A_RADIUS
+    line = spline.resample(inner, closed, 3 * SITES)
+    steps = np.arange(_THINNEST - _MARGIN, _THICKEST + _MARGIN + 1)
+    profiles = read_profiles(cine, frame, line[np.newaxis], closed, steps, unit)
+
+    view = _SHORT_AXIS if closed else _LONG_AXIS
+    scores = _border_scores(profiles, view)[..., _MARGIN:-_MARGIN]
+    overall = _overall_thickness(scores[0], view)
+    covariance = (_UNEVENNESS * overall) ** 2 * _correlation(closed)
+    offsets, _ = expected_offsets(scores, _THICKNESSES - overall, covariance)
+    thickness = unit * np.maximum(overall + np.repeat(offsets[0], 3), _THINNEST)
+
+    arc = spline.arc_lengths(inner, closed)
+    positions = arc[: len(inner)] / arc[-1] * (len(line) - (not closed))
+    across = spline.at_positions(_across(line, thickness, closed), positions, closed)
+    return (inner + across) / cine.pixel_size
+
+
+def _border_scores(profiles: np.ndarray, view: _View) -> np.ndarray:
+    """The log likelihood of the epicardium at each step of each profile."""
+    solid = solidity(profiles)
+    # Less its solid part, a profile rises mostly from muscle to something brighter.
+    brightening = rise(profiles - solid / 2, _EDGE_WIDTH).clip(min=0)
+    ending = np.roll(rise(-solid, _EDGE_WIDTH).clip(min=0), -_SPILL, axis=-1)
+    return view.pericardium_weight * brightening + view.septum_weight * ending
+
+
+def _overall_thickness(scores: np.ndarray, view: _View) -> float:
+    """The expected thickness of an even wall, from (SITES, K) scores."""
+    ratio = np.log(_THICKNESSES[:, np.newaxis] / _THICKNESSES)
+    nearby = np.exp(-((ratio / _UNEVENNESS) ** 2) / 2)
+    evidence = np.log(np.exp(scores) @ (nearby / nearby.sum(axis=0))).sum(axis=0)
+    unusual = np.log(_THICKNESSES / view.usual_thickness) / view.log_spread
+    log_prior = -(unusual**2) / 2 - np.log(_THICKNESSES)
+    return float(_THICKNESSES @ probabilities(evidence, log_prior))
+
+
+def _correlation(closed: bool) -> np.ndarray:
+    apart = np.subtract.outer(range(SITES), range(SITES)) / SITES
+    if closed:
+        apart = np.sin(np.pi * apart) / np.pi
+    return np.exp(-((apart / _SPAN) ** 2) / 2)
+
+
+def _across(line: np.ndarray, thickness: np.ndarray, closed: bool) -> np.ndarray:
+    """Steps from an even endocardium to the epicardium, smooth enough not to cross."""
+    ends = "wrap" if closed else "nearest"
+    directions = geometry.normals(line, closed)
+    if not closed:
+        # The wall ends level with the valve, and does not curl round its hinges.
+        base = (line[-1] - line[0]) / (np.hypot(*(line[-1] - line[0])) + 1e-12)
+        directions[:3], directions[-3:] = -base, base
+    directions = ndimage.gaussian_filter1d(directions, 4, axis=0, mode=ends)
+    thickness = ndimage.gaussian_filter1d(thickness, 2, mode=ends)
+    return directions * (thickness / np.hypot(*directions.T))[:, np.newaxis]
