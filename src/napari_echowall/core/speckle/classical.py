@@ -1,0 +1,71 @@
+"""The rivals that are not Bayesian: the median and the squeeze box filter."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import ndimage
+
+from ..settings.despeckle import DespeckleSettings
+from .compression import Compression
+from .texture import Texture
+from .windows import SIZES, best_sizes
+
+_SQUEEZES = 50
+_MEDIAN_WIDTH = 5
+
+
+def classical_filter(
+    read: Callable[[int], np.ndarray],
+    tissue: np.ndarray,
+    compression: Compression,
+    texture: Texture,
+    settings: DespeckleSettings,
+) -> Callable[[int], np.ndarray]:
+    """Return the function from a frame's index to its filtered grey levels."""
+    # Windows that cross the sector's border must see tissue there, not the surround.
+    nearest = tuple(
+        ndimage.distance_transform_edt(
+            ~tissue, return_distances=False, return_indices=True
+        )
+    )
+    widths = (
+        settings.window or _MEDIAN_WIDTH * np.sqrt(texture.size) * settings.strength
+    )
+    window = np.broadcast_to(widths, 2).astype(int) // 2 * 2 + 1
+
+    def estimate(frame: int) -> np.ndarray:
+        grey = read(frame).astype(np.float32)[nearest]
+        if settings.method == "median":
+            return ndimage.median_filter(grey, window)
+        sizes = best_sizes(compression.undo(grey), tissue)[nearest]
+        return squeeze_box(grey, sizes, round(_SQUEEZES * settings.strength))
+
+    return estimate
+
+
+def squeeze_box(image: np.ndarray, sizes: np.ndarray, passes: int) -> np.ndarray:
+    """Replace local extrema by the mean of the rest of their window, many times.
+
+    This is the squeeze box filter of Tay, Acton and Hossack (ICIP 2006), as far as
+    published summaries describe it. `sizes` gives each pixel's window.
+    """
+    margin = int(SIZES[-1]) // 2 + 1
+    result = image.astype(np.float32)
+    for _ in range(passes):
+        padded = np.pad(result, margin, mode="reflect")
+        near = padded[margin - 1 : 1 - margin, margin - 1 : 1 - margin]
+        # Ties count, or whole grey levels would hide most extrema.
+        highest, lowest = _among_nine(np.maximum, near), _among_nine(np.minimum, near)
+        rows, cols = np.nonzero((result == highest) != (result == lowest))
+        totals = padded.cumsum(axis=0, dtype=float).cumsum(axis=1)
+        width = sizes[rows, cols].astype(int)
+        top, left = rows + margin - width // 2 - 1, cols + margin - width // 2 - 1
+        total = totals[top + width, left + width] + totals[top, left]
+        total -= totals[top, left + width] + totals[top + width, left]
+        result[rows, cols] = (total - result[rows, cols]) / (width**2 - 1)
+    return result
+
+
+def _among_nine(pick: np.ufunc, padded: np.ndarray) -> np.ndarray:
+    rows = pick(pick(padded[:-2], padded[1:-1]), padded[2:])
+    return pick(pick(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])

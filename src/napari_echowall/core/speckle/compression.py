@@ -1,0 +1,148 @@
+"""Tell linear from log-compressed grey levels, and undo and redo the compression."""
+
+import dataclasses
+
+import numpy as np
+
+from ..cine import Cine
+from ..errors import EchowallError
+from .texture import Sample, Texture
+
+RAYLEIGH_LOG_DEVIATION = float(np.pi / np.sqrt(24))
+"""Standard deviation of the logarithm of a Rayleigh amplitude."""
+
+_DECIBELS_A_NEPER = 20 / float(np.log(10))
+# Scanners smooth speckle, so its spread alone would suggest an absurd dynamic range.
+# This is the most that the middle 98% of the tissue is taken to span.
+_WIDEST_DECIBELS = 60.0
+# Amplitudes stay within this many nepers of the typical one, for float32's sake.
+_REACH = 10.0
+
+
+@dataclasses.dataclass(frozen=True)
+class Compression:
+    """How grey levels z encode amplitudes y, which are about 1 in typical tissue.
+
+    Log-compressed data follow ``z = level + scale * ln(y)``, and linear data
+    ``z = level * y``.
+
+    Attributes
+    ----------
+    level : float
+        The tissue's typical grey level.
+    scale : float or None
+        Grey levels for each neper; None for linear data.
+    """
+
+    level: float
+    scale: float | None
+
+    @property
+    def linear(self) -> bool:
+        """Whether grey levels are proportional to amplitudes."""
+        return self.scale is None
+
+    def undo(self, grey: np.ndarray) -> np.ndarray:
+        """Return grey levels as positive float32 amplitudes."""
+        values = np.array(grey, dtype=np.float32)
+        if self.scale is None:
+            values *= 1 / self.level
+            return values.clip(np.exp(-_REACH), np.exp(_REACH), out=values)
+        values -= self.level
+        values *= 1 / self.scale
+        return np.exp(values.clip(-_REACH, _REACH, out=values), out=values)
+
+    def redo(self, amplitude: np.ndarray) -> np.ndarray:
+        """Return amplitudes as grey levels, neither rounded nor clipped."""
+        return self.from_log(np.log(amplitude))
+
+    def from_log(self, log_amplitude: np.ndarray) -> np.ndarray:
+        """Return the grey levels of amplitudes given by their logarithm."""
+        if self.scale is None:
+            return self.level * np.exp(log_amplitude)
+        return self.level + self.scale * log_amplitude
+
+
+def estimate_compression(
+    cine: Cine, kind: str = "auto", dynamic_range: float | None = None
+) -> Compression:
+    """Find how a loop's grey levels encode the echo's amplitude.
+
+    Parameters
+    ----------
+    cine : Cine
+    kind : {"auto", "linear", "log"}
+    dynamic_range : float, optional
+        The decibels that the grey scale spans: 0 to 255 for 8-bit data, and
+        otherwise the tissue's darkest to its brightest. It implies "log".
+    """
+    return measure_speckle(cine, kind, dynamic_range)[0]
+
+
+def measure_speckle(
+    cine: Cine,
+    kind: str = "auto",
+    dynamic_range: float | None = None,
+    box: tuple[slice, slice] | None = None,
+) -> tuple[Compression, Texture]:
+    """Return the compression, and the texture of the log amplitude within `box`."""
+    if kind == "linear" and dynamic_range is not None:
+        raise EchowallError(
+            "A dynamic range describes log-compressed data, but the compression is "
+            "set to linear. Leave one of the two out."
+        )
+    sample = Sample.of(cine, box)
+    ordered = np.sort(sample.centres)
+    if len(ordered) == 0:
+        raise EchowallError(
+            "There is no tissue to measure the speckle in. Check the loop's region, "
+            "and that any outline lies inside the sector."
+        )
+    shares = np.array([0, 0.01, 0.5, 0.99, 1]) * (len(ordered) - 1)
+    least, low, typical, high, most = map(float, ordered[shares.astype(int)])
+
+    if kind == "linear" and (low < 0 or high == 0):
+        raise EchowallError(
+            "Linear amplitudes are positive, and these pixels are not. Set the "
+            "compression to log or auto."
+        )
+    if kind == "linear" or (
+        kind == "auto" and dynamic_range is None and _looks_linear(sample)
+    ):
+        compression = Compression(typical if typical > 0 else high, None)
+        centres, arms = (
+            np.log(compression.undo(grey)) for grey in (sample.centres, sample.arms)
+        )
+        return compression, Sample(centres, arms, sample.extent).texture()
+
+    texture = sample.texture()
+    if dynamic_range is None:
+        # The spread of a log-Rayleigh variable does not depend on its mean.
+        scale = max(
+            texture.deviation / RAYLEIGH_LOG_DEVIATION,
+            (high - low) * _DECIBELS_A_NEPER / _WIDEST_DECIBELS,
+        )
+    else:
+        span = 255 if cine.frames.dtype == np.uint8 else most - least
+        scale = span * _DECIBELS_A_NEPER / dynamic_range
+    scale = scale or 1.0
+    return Compression(typical, scale), Texture(texture.deviation / scale, texture.size)
+
+
+def _looks_linear(sample: Sample) -> bool:
+    """Whether speckle multiplies the level and leans to the bright side.
+
+    Log-compressed speckle adds to the level and leans to the dark side. A dim
+    display can mimic the lean, but is then clipped at black or rougher in the dark.
+    """
+    grey, level = sample.centres, sample.surroundings()
+    if len(grey) < 30 or grey.min() < 0 or np.mean(grey == grey.min()) > 0.1:
+        return False
+    contrast = ((grey - level) / (grey + level + 1e-30))[np.argsort(level)]
+    dark, bright = (np.sort(half) for half in np.array_split(contrast, 2))
+
+    def width(half: np.ndarray) -> float:
+        return float(half[len(half) * 3 // 4] - half[len(half) // 4])
+
+    # A Rayleigh amplitude gives a width of 0.38 at any level.
+    return width(bright) > 0.15 and width(dark) < 1.3 * width(bright)

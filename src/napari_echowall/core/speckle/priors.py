@@ -1,0 +1,117 @@
+"""The priors of the Bayesian filters, as weights on the gradient's magnitude."""
+
+import dataclasses
+from functools import cache
+
+import numpy as np
+
+from ..settings.despeckle import DespeckleSettings
+from .compression import RAYLEIGH_LOG_DEVIATION
+from .pyramid import box, halve, smooth
+from .solver import Prior
+from .texture import Texture
+from .windows import SIZES
+
+# For independent Rayleigh speckle, in units of the log power. They scale with the
+# speckle's contrast, and with powers of its size found on phantoms.
+_FLOOR, _FLOOR_POWER = 0.5, -0.7
+_ROUNDING, _ROUNDING_POWER = 0.09, -0.4
+_TV_WEIGHT, _TV_POWER = 1.2, 0.8
+_L2_STIFFNESS = 4.0
+# The paper has no floor, but needs one: its energy falls without end on a flat image.
+_PAPER_FLOOR = 0.1
+
+
+@dataclasses.dataclass(frozen=True)
+class FixedWeight:
+    """One weight for all pixels: total variation, or L2 if `rounding` is huge."""
+
+    alpha: float
+    rounding: float
+
+    def weights(
+        self, gradient: np.ndarray, inside: np.ndarray, pixel: int
+    ) -> np.ndarray:
+        return np.full_like(gradient, self.alpha)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class AdaptiveWeight:
+    """``gain / (G * H + floor)``: equation 11, with the reciprocal that it omits.
+
+    `window` is H's width in pixels, or an image of widths. None averages over the
+    whole frame, which is equation 10, and 1 gives the Benford prior.
+    """
+
+    gain: float
+    floor: float
+    rounding: float
+    window: float | np.ndarray | None
+    shape: str = "box"
+
+    def weights(
+        self, gradient: np.ndarray, inside: np.ndarray, pixel: int
+    ) -> np.ndarray:
+        if self.window is None:
+            mean = np.full_like(gradient, gradient.mean(where=inside > 0))
+        elif isinstance(self.window, np.ndarray):
+            mean = self._mean_by_pixel(gradient, self.window, pixel)
+        else:
+            mean = smooth(gradient, _taps(self.shape, self.window / pixel))
+        if self.shape == "flat-top":  # Its negative lobes can outweigh the rest.
+            np.maximum(mean, 0, out=mean)
+        mean += self.floor
+        return np.divide(self.gain, mean, out=mean)
+
+    def _mean_by_pixel(
+        self, gradient: np.ndarray, widths: np.ndarray, pixel: int
+    ) -> np.ndarray:
+        while widths.shape != gradient.shape:
+            widths = halve(widths)
+        widths = widths.clip(SIZES[0], SIZES[-1])
+        mean = np.zeros_like(gradient)
+        for size in SIZES.tolist():
+            share = np.maximum(1 - np.abs(widths - size) / 2, 0)
+            mean += share * smooth(gradient, _taps(self.shape, size / pixel))
+        return mean
+
+
+def speckle_window(texture: Texture) -> float:
+    """The width of window that suits the speckle's size."""
+    return 3 * float(np.sqrt(texture.cell))
+
+
+def make_prior(
+    settings: DespeckleSettings, texture: Texture, window: float | np.ndarray
+) -> Prior:
+    """Return the prior of a Bayesian method, for speckle measured on log amplitudes."""
+    # Smoothed speckle is like a mean of 1 / contrast ** 2 Rayleigh looks.
+    contrast = texture.deviation / RAYLEIGH_LOG_DEVIATION
+    cell, strength = texture.cell, settings.strength
+    if settings.method == "l2":
+        unreached = 100.0
+        return FixedWeight(strength * _L2_STIFFNESS * cell * unreached, unreached)
+    if settings.method == "tv":
+        return FixedWeight(strength * _TV_WEIGHT * contrast * cell**_TV_POWER, 0.0)
+
+    gain, floor, rounding = strength, _PAPER_FLOOR, 0.0
+    if settings.match_speckle:
+        gain = strength * contrast**2
+        floor = _FLOOR * contrast * cell**_FLOOR_POWER
+        rounding = _ROUNDING * contrast * cell**_ROUNDING_POWER
+    if settings.method == "benford":
+        return AdaptiveWeight(gain, floor, rounding, 1.0)
+    width = window if settings.weight == "local" else None
+    return AdaptiveWeight(gain, floor, rounding, width, settings.window_shape)
+
+
+def _taps(shape: str, width: float) -> np.ndarray:
+    return box(width) if shape == "box" else _flat_top(int(width) // 2 * 2 + 1)
+
+
+@cache
+def _flat_top(size: int) -> np.ndarray:
+    from scipy.signal.windows import flattop
+
+    taps = flattop(size)
+    return (taps / taps.sum()).astype(np.float32)

@@ -1,0 +1,140 @@
+"""Measure the speckle's contrast and size from a sample of the tissue."""
+
+import dataclasses
+
+import numpy as np
+
+from ..cine import Cine
+
+LAGS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24])
+"""The distances, in pixels, at which grey levels are compared."""
+
+_FRAMES = 4
+_MOST_SITES, _PIXELS_A_SITE = 3000, 16
+_FEWEST_SITES = 30
+# The mean of the smallest three quarters of |2 z(0) - z(-h) - z(h)|, for independent
+# log-Rayleigh z of unit standard deviation.
+_KEPT, _TRIMMED_MEAN = 0.75, 1.165
+# Doubling the lag raises the spread by less than this once past the speckle: the
+# first where anatomy adds to it, the second where nothing does.
+_KNEE, _PLATEAU = 1.35, 1.12
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Texture:
+    """Speckle as measured, in the units of the values that it was measured on.
+
+    Attributes
+    ----------
+    deviation : float
+        Standard deviation within uniform tissue; 0 if there is no speckle.
+    size : (float, float)
+        A speckle's extent in rows and columns: its correlation, summed over lags.
+    """
+
+    deviation: float
+    size: tuple[float, float]
+
+    @property
+    def cell(self) -> float:
+        """Side of the square of pixels that holds one independent sample."""
+        return float(np.sqrt(self.size[0] * self.size[1]))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Sample:
+    """Grey levels at scattered sites of the tissue, and on a cross round each.
+
+    Attributes
+    ----------
+    centres : (sites,) array
+    arms : (2 axes, 2 sides, lags, sites) array
+        NaN where the cross leaves the tissue.
+    extent : float
+        Square root of the sampled area, in pixels.
+    """
+
+    centres: np.ndarray
+    arms: np.ndarray
+    extent: float
+
+    @classmethod
+    def of(cls, cine: Cine, box: tuple[slice, slice] | None = None) -> "Sample":
+        """Sample a few frames from all over the loop, optionally within `box`."""
+        box = box or (slice(None), slice(None))
+        tissue, reach = cine.tissue[box], LAGS[-1]
+        inside = np.zeros(np.add(tissue.shape, 2 * reach), bool)
+        inside[reach:-reach, reach:-reach] = tissue
+        places = np.flatnonzero(inside)
+        count = min(_MOST_SITES, max(len(places) // _PIXELS_A_SITE, 500), len(places))
+        # Steps of the golden ratio cover the area evenly and never fall into a grid.
+        sites = places[(np.arange(count) * 0.6180339887 % 1 * len(places)).astype(int)]
+        steps = np.multiply.outer(np.outer([inside.shape[1], 1], [-1, 1]), LAGS)
+        offsets = np.append(steps, 0)[:, np.newaxis]
+
+        frames = np.unique(np.linspace(0, len(cine) - 1, _FRAMES).astype(int))
+        padded = np.full(inside.shape, np.nan, np.float32)
+        values = []
+        for frame, share in zip(
+            frames, np.array_split(sites, len(frames)), strict=True
+        ):
+            pixels = cine.read(frame, *box)
+            np.copyto(padded[reach:-reach, reach:-reach], pixels, where=tissue)
+            values.append(padded.take(share + offsets))
+        table = np.concatenate(values, axis=1)
+        arms = table[:-1].reshape(*steps.shape, count)
+        return cls(table[-1], arms, float(np.sqrt(len(places))))
+
+    def surroundings(self) -> np.ndarray:
+        """The mean level near each site, with little of the site's own speckle."""
+        near = self.arms[:, :, 3:6].reshape(12, -1)
+        return np.where(np.isnan(near), self.centres, near).mean(axis=0)
+
+    def texture(self) -> Texture:
+        """Read the speckle from the knee in the spread of second differences.
+
+        Second differences ignore shading, and trimming them ignores edges.
+        """
+        # Scanners flatten speckle towards black and clip it at white.
+        level = self.surroundings()
+        usable = self.centres > self.centres.min(initial=np.inf)
+        usable &= self.centres < self.centres.max(initial=-np.inf)
+        if usable.sum() < _FEWEST_SITES:
+            return Texture(0.0, (1.0, 1.0))
+        usable &= level >= np.sort(level[usable])[usable.sum() // 4]
+        arms = self.arms.compress(usable, axis=-1)
+        spread = _spread(2 * self.centres[usable] - arms[:, 0] - arms[:, 1])
+
+        sharper = int(spread[:, :2].sum(axis=1).argmax())
+        deviation = _past_the_knee(spread[sharper], max(self.extent / 40, 4))
+        if deviation == 0:
+            return Texture(0.0, (1.0, 1.0))
+        sizes = np.array([_size(curve / deviation) for curve in spread])
+        rows, cols = np.minimum(sizes, 4 * sizes[sharper])
+        return Texture(deviation, (float(rows), float(cols)))
+
+
+def _spread(differences: np.ndarray) -> np.ndarray:
+    """Robust standard deviation for each axis and lag, never falling with the lag."""
+    ordered = np.sort(np.abs(differences), axis=-1)  # NaN goes last.
+    kept = (_KEPT * np.isfinite(ordered).sum(axis=-1, keepdims=True)).astype(int)
+    totals = ordered.sum(axis=-1, where=np.arange(ordered.shape[-1]) < kept)
+    means = totals / np.maximum(kept[..., 0], 1)
+    return np.maximum.accumulate(means / _TRIMMED_MEAN, axis=-1)
+
+
+def _past_the_knee(spread: np.ndarray, reach: float) -> float:
+    """The spread that speckle accounts for. Beyond `reach`, a rise is anatomy."""
+    for lag, near in zip(LAGS, spread, strict=True):
+        far = np.interp(2 * lag, LAGS, spread)
+        if 2 * lag <= 4 * reach and far < near * (
+            _KNEE if 2 * lag <= reach else _PLATEAU
+        ):
+            return float(far)
+    return float(np.interp(reach, LAGS, spread))
+
+
+def _size(relative_spread: np.ndarray) -> float:
+    """A speckle's extent, from the lag at which the spread is 0.7 of its whole."""
+    lag = np.interp(0.7, np.append(0, relative_spread), np.append(0, LAGS))
+    return max(2.05 * float(lag) - 0.45, 1.0)  # Fitted to Gaussian point spreads.
