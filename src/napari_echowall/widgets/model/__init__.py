@@ -1,0 +1,1 @@
+"""The state that the docks share: loops, tracks, history and running work."""

@@ -1,0 +1,80 @@
+"""Changes to the loop itself: its scale, its timing and its range of frames."""
+
+import numpy as np
+from napari.layers import Image
+
+from ...core.cine import Cine
+from . import loop_layer
+from .case import Case
+from .session import Session
+
+
+def set_calibration(session: Session, case: Case, cine: Cine) -> None:
+    """Give a loop's layer the spacing and times of `cine`, the same loop calibrated."""
+    loop = case.layer
+    with session.rearranging():
+        if cine.spacing is not None and cine.spacing != case.cine.spacing:
+            _rescale(session, case, cine.spacing)
+        described = loop_layer.describe(cine)["metadata"][loop_layer.KEY]
+        loop.metadata[loop_layer.KEY] = loop_layer.facts(loop) | described
+    session.reread(case)
+
+
+def trim(session: Session, case: Case, start: int, stop: int) -> None:
+    """Keep frames `start` up to `stop` of the loop as it is now. Its tracks go."""
+    times = case.cine.trimmed(start, stop).times
+    known = loop_layer.facts(case.layer)
+    case.whole = case.whole or (case.layer.data, known)
+    frames = loop_layer.pixels(case.layer)[start:stop]
+    _show_range(session, case, frames, known | {"times": times}, start)
+
+
+def untrim(session: Session, case: Case) -> None:
+    """Bring back the whole of a trimmed loop. Its tracks go."""
+    if case.whole is None:
+        return
+    (frames, known), case.whole = case.whole, None
+    now = loop_layer.facts(case.layer)
+    before = {name: known.get(name) for name in ("times", "timing_source")}
+    rate = case.cine.frame_rate if case.cine.timing_source == "given" else None
+    _show_range(session, case, frames, now | before, -case.first_frame)
+    if rate is not None:
+        set_calibration(session, case, case.cine.calibrated(frame_rate=rate))
+
+
+def _show_range(
+    session: Session, case: Case, frames: object, known: dict, shift: int
+) -> None:
+    loop = case.layer
+    case.forget_tracks()
+    case.painted.clear()
+    case.despeckled = None
+    case.first_frame += shift
+    for role in list(case.layers):
+        session.remove_layer(role, case)
+    with session.rearranging():
+        # Each frame keeps its place in time, so other layers still line up with it.
+        loop.translate = loop.translate + np.array([shift * loop.scale[0], 0, 0])
+        loop.data = frames
+        loop.metadata[loop_layer.KEY] = known
+    session.reread(case)
+    session.frame = session.frame
+
+
+def _rescale(session: Session, case: Case, spacing: tuple[float, float]) -> None:
+    loop = case.layer
+    stretch = np.array(spacing) / loop_layer.pixel_steps(loop)[-2:]
+    # The user's own labels and points on this loop must stay on it.
+    riders = [
+        layer
+        for layer in session.viewer.layers
+        if not isinstance(layer, Image)
+        and session.case_of(layer) is None
+        and layer.units[-2:] == loop.units[-2:]
+        and (layer.visible or len(session.cases) == 1)
+    ]
+    for layer in (loop, *riders):
+        factors = np.concatenate([np.ones(layer.ndim - 2), stretch])
+        layer.scale, layer.translate = layer.scale * factors, layer.translate * factors
+        layer.units = (*layer.units[:-2], "mm", "mm")
+    session.viewer.fit_to_view()

@@ -1,0 +1,142 @@
+"""Between an Image layer and a `Cine`, in both directions.
+
+The layer is the truth. Its scale and units give the spacing, and what a layer
+cannot say, such as uneven frame times, is kept in its metadata.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from napari.layers import Image, Layer
+
+from ...core.cine import Cine
+from ...core.errors import EchowallError
+from ...io.colour import to_grey
+from .frames import LazyFrames
+
+KEY = "echowall"
+"""The entry in a layer's metadata that holds a dict of what we know about it."""
+
+TRANSFORMS = ("scale", "translate", "rotate", "shear", "affine", "units")
+
+
+def facts(layer: Layer) -> dict[str, Any]:
+    """Return what the layer's metadata holds for us."""
+    return layer.metadata.get(KEY, {})
+
+
+def pixels(layer: Layer) -> Any:
+    """Return an Image or Labels layer's data at full resolution."""
+    return layer.data[0] if layer.multiscale else layer.data
+
+
+def read_layer(layer: Image) -> Cine:
+    """Return an Image layer as a loop, without copying or loading its frames."""
+    if layer.ndim > 3:
+        raise EchowallError(
+            f"The layer '{layer.name}' has {layer.ndim} dimensions. A loop has "
+            "frames, rows and columns: split the stack into its channels or slices."
+        )
+    frames = pixels(layer)
+    if layer.ndim == 2:
+        frames = np.asarray(frames)[np.newaxis]
+    if layer.rgb:
+        frames = _grey(frames)
+    known = facts(layer)
+    steps = pixel_steps(layer)
+    lengths = [_convert(steps[axis], layer.units[axis], "mm") for axis in (-2, -1)]
+    spacing = None if None in lengths else tuple(np.round(lengths, 12))
+    unchanged = spacing and np.allclose(spacing, known.get("spacing") or 0)
+    times, timing_source = known.get("times"), known.get("timing_source")
+    if times is None or len(times) != frames.shape[0]:
+        interval = _convert(steps[0], layer.units[0], "s")
+        times = None if interval is None else interval * np.arange(frames.shape[0])
+        timing_source = "the layer's scale"
+    region = known.get("region")
+    return Cine(
+        frames,
+        spacing,
+        times,
+        aspect=steps[-2] / steps[-1],
+        region=region if np.shape(region) == tuple(frames.shape[1:]) else None,
+        spacing_source=known["spacing_source"] if unchanged else "the layer's scale",
+        timing_source=timing_source,
+        notes=known.get("notes", ()),
+    )
+
+
+def describe(cine: Cine, **more: Any) -> dict[str, Any]:
+    """Return the arguments of an Image layer from which `read_layer` gives `cine`."""
+    kept = ("spacing", "spacing_source", "times", "timing_source", "region", "notes")
+    unit = "pixel" if cine.spacing is None else "mm"
+    return {
+        "scale": (1.0, *cine.pixel_size),
+        "units": ("pixel", unit, unit),
+        "axis_labels": ("frame", "row", "column"),
+        "metadata": {KEY: {name: getattr(cine, name) for name in kept} | more},
+    }
+
+
+def stem(path: Path) -> str:
+    """Return the name for a layer read from `path`: "a.nii.gz" gives "a"."""
+    return Path(path.name.removesuffix(".gz")).stem
+
+
+def placement(layer: Layer) -> dict[str, Any]:
+    """Return the arguments that lay another layer pixel for pixel over `layer`."""
+    copied = {name: getattr(layer, name) for name in (*TRANSFORMS, "axis_labels")}
+    return copied | {"affine": layer.affine.affine_matrix.copy()}
+
+
+def lay_over(layer: Layer, loop: Layer) -> None:
+    """Move `layer` so that its pixels are those of `loop`."""
+    for name, value in placement(loop).items():
+        setattr(layer, name, value)
+
+
+def pixel_steps(layer: Layer) -> np.ndarray:
+    """Return the length of a step along each axis, in the layer's units."""
+    origin = np.array(layer.data_to_world(np.zeros(layer.ndim)))
+    ends = np.array([layer.data_to_world(step) for step in np.eye(layer.ndim)])
+    return np.linalg.norm(ends - origin, axis=1)
+
+
+def to_pixels(points: np.ndarray, source: Layer, loop: Layer) -> np.ndarray:
+    """Map (N, source.ndim) data coordinates to those of `loop`, as both are shown.
+
+    An axis that `source` lacks comes out as 0.
+    """
+    shared = min(source.ndim, loop.ndim)
+    factors = unit_factors(source.units[-shared:], loop.units[-shared:])
+    world = np.tile(loop.data_to_world(np.zeros(loop.ndim)), (len(points), 1))
+    for place, point in zip(world, points, strict=True):
+        place[-shared:] = np.array(source.data_to_world(point))[-shared:] * factors
+    return np.array([loop.world_to_data(p) for p in world]).reshape(-1, loop.ndim)
+
+
+def unit_factors(given: Any, wanted: Any) -> np.ndarray:
+    """Return what converts each unit to its counterpart; 1 where nothing does."""
+    pairs = zip(given, wanted, strict=True)
+    return np.array([1.0 if a == b else _convert(1.0, a, b) or 1.0 for a, b in pairs])
+
+
+def on_frame(points: np.ndarray, frame: int, layer: Layer) -> np.ndarray:
+    """Give (..., 2) points their frame coordinate, if `layer` has such an axis."""
+    if layer.ndim == 2:
+        return np.array(points, float)
+    return np.insert(np.asarray(points, float), 0, frame, axis=-1)
+
+
+def _convert(value: float, unit: Any, wanted: Any) -> float | None:
+    # pint defines a pixel of its own, which is no measure of tissue.
+    if "pixel" in str(unit) or not unit.is_compatible_with(wanted):
+        return None
+    return float((value * unit).to(wanted).magnitude)
+
+
+def _grey(colour: Any) -> LazyFrames:
+    def make(frame: int) -> np.ndarray:
+        return to_grey(np.asarray(colour[frame])[..., :3])
+
+    return LazyFrames(make, colour.shape[:3], colour.dtype)

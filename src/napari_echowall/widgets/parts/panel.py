@@ -1,0 +1,79 @@
+"""The base of every step of the job."""
+
+from collections.abc import Callable
+from typing import Any
+
+from qtpy.QtWidgets import QPushButton, QVBoxLayout, QWidget
+
+from ..model.session import Session
+from .controls import SPACING
+
+
+class Panel(QWidget):
+    """One step of the job, which any dock can hold.
+
+    A subclass builds its controls with `add` and `button`, and overrides `refresh`
+    to show the session's state.
+    """
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._shown = False
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(SPACING)
+        session.track_changed.connect(self.refresh_if_shown)
+
+    @property
+    def shown(self) -> bool:
+        """Whether the panel is in an open dock, and on its current page."""
+        return self._shown
+
+    def set_shown(self, shown: bool) -> None:
+        """Bring the panel into view or out of it. Its dock calls this."""
+        was, self._shown = self._shown, shown
+        if shown and not was:
+            self.refresh_if_shown()
+        elif was and not shown:
+            self.leave()
+
+    def refresh(self) -> None:
+        """Show the session's loop and track, either of which may be None.
+
+        It is called when the panel comes into view, and while it is in view after
+        each change of the loop or the track. A refusal raised here is shown.
+        """
+
+    def leave(self) -> None:
+        """Take any previews off the canvas, since the panel went out of view."""
+
+    def refresh_if_shown(self) -> None:
+        """Call `refresh`, unless the panel is out of view. Connect controls to this."""
+        if self.shown:
+            with self.session.reporting():
+                self.refresh()
+
+    def add(self, *widgets: QWidget) -> None:
+        """Append widgets to the panel, top to bottom."""
+        for widget in widgets:
+            self.layout().addWidget(widget)
+
+    def button(
+        self, title: str, action: Callable[[], Any], tooltip: str, *, main: bool = False
+    ) -> QPushButton:
+        """Return a button whose refusals are shown. `main` marks the way forward."""
+        button = QPushButton(title)
+        button.setToolTip(tooltip)
+        button.setProperty("main", main)
+        button.clicked.connect(self.guarded(action))
+        return button
+
+    def guarded(self, action: Callable[[], Any]) -> Callable[..., None]:
+        """Return a slot that calls ``action()`` and shows any refusal."""
+
+        def slot(*signalled: Any) -> None:
+            with self.session.reporting():
+                action()
+
+        return slot

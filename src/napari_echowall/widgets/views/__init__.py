@@ -1,0 +1,1 @@
+"""Layers drawn from the model, and the edits that come back from them."""
