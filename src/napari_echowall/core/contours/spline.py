@@ -56,3 +56,13 @@ def basis(count: int, controls: int, closed: bool) -> np.ndarray:
     values = (np.maximum(2 - reach, 0) ** 3 - 4 * np.maximum(1 - reach, 0) ** 3) / 6
     values.flags.writeable = False
     return values
+
+
+def coherence(controls: int, closed: bool, length: float) -> np.ndarray:
+    """Return how alike control points move, for bends of `length` times the wall's."""
+    place = np.linspace(0, 1, controls, endpoint=not closed)
+    apart = place[:, np.newaxis] - place
+    if closed:
+        apart = np.sin(np.pi * apart) / np.pi
+    # A little independence keeps the matrix invertible.
+    return np.exp(-0.5 * (apart / length) ** 2) + 0.05 * np.eye(controls)

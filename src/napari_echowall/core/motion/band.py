@@ -14,7 +14,13 @@ _SITES = 28
 # Where the patches' centres lie across the wall's line, in ventricle radii.
 _DEPTHS = (-0.06, 0.08)
 # The SD of one step's displacement before the images are seen, in ventricle radii.
-_TRANSLATION, _CONTRACTION, _AFFINE, _LOCAL, _LOCAL_ACROSS = 0.04, 0.03, 0.02, 0.008, 0.01
+_TRANSLATION, _CONTRACTION, _AFFINE, _LOCAL, _LOCAL_ACROSS = (
+    0.04,
+    0.03,
+    0.02,
+    0.008,
+    0.01,
+)
 # The fraction of the wall's length over which local displacements are alike.
 _COHERENCE = 0.15
 # Templates forget their past as the wall moves this many working pixels, so that
@@ -102,11 +108,7 @@ class Band:
 
     def _step_covariance(self, closed: bool, radius: float) -> np.ndarray:
         controls = self.to_controls @ (self.wall - self.wall.mean(axis=0)) / radius
-        place = np.linspace(0, 1, CONTROLS, endpoint=not closed)
-        apart = place[:, np.newaxis] - place
-        if closed:
-            apart = np.sin(np.pi * apart) / np.pi
-        alike = np.exp(-0.5 * (apart / _COHERENCE) ** 2) + 0.05 * np.eye(CONTROLS)
+        alike = spline.coherence(CONTROLS, closed, _COHERENCE)
         each_axis = (
             _TRANSLATION**2 + _AFFINE**2 * controls @ controls.T + _LOCAL**2 * alike
         )

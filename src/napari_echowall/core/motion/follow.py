@@ -108,7 +108,9 @@ def follow(
         starts = {0: model.rest}
         if anchor:
             share = (len(runs) > 0) * len(directions[0]) / (len(cine) + 1)
-            part = stage(progress, 0.2 * share, 0.2 * (share + len(frames) / (len(cine) + 1)))
+            part = stage(
+                progress, 0.2 * share, 0.2 * (share + len(frames) / (len(cine) + 1))
+            )
             starts |= _match_returns(model, frames, anchors, workers, part)
         stops = [*list(starts)[1:], len(frames) - 1]
         runs.append(
@@ -155,7 +157,9 @@ def follow(
     )
     stage(progress, 0, 1)(1.0)
     in_pixels = variance * model.grid.step.prod()
-    return Followed(Motion(found, ends, in_pixels, np.full(len(cine), np.inf)), confidence)
+    return Followed(
+        Motion(found, ends, in_pixels, np.full(len(cine), np.inf)), confidence
+    )
 
 
 def _match_returns(

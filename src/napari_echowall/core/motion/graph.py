@@ -44,16 +44,22 @@ def solve_offsets(
     if len(free):
         signs = np.tile([-1.0, 1.0], len(links))
         starts = np.arange(0, links.size + 1, 2)
-        incidence = sparse.csr_array((signs, links.ravel(), starts), (len(links), count))
+        incidence = sparse.csr_array(
+            (signs, links.ravel(), starts), (len(links), count)
+        )
         known = incidence[:, list(held)] @ fixed.reshape(len(held), -1)
-        wanted = (0 if misfits is None else misfits) - known.reshape(-1, *fixed.shape[1:])
+        wanted = (0 if misfits is None else misfits) - known.reshape(
+            -1, *fixed.shape[1:]
+        )
         unknown = incidence[:, free]
         pull = sparse.diags_array(1 / frame_variance[free])
         for blend in _blends(link_variance.shape[1], closed):
             points = np.flatnonzero(blend)
             weighted = unknown.T * (blend.sum() / (link_variance @ blend))
             target = wanted[:, :, points].reshape(len(links), -1)
-            solution = splu((weighted @ unknown + pull).tocsc()).solve(weighted @ target)
+            solution = splu((weighted @ unknown + pull).tocsc()).solve(
+                weighted @ target
+            )
             part = solution.reshape(len(free), -1, len(points), 2)
             offsets[np.ix_(free, range(part.shape[1]), points)] += (
                 part * blend[points, np.newaxis]

@@ -167,7 +167,11 @@ def point_variance(
 
 @kernel
 def _as_gaussian(
-    surface: np.ndarray, near_row: float, near_col: float, spread: float, bell: np.ndarray
+    surface: np.ndarray,
+    near_row: float,
+    near_col: float,
+    spread: float,
+    bell: np.ndarray,
 ) -> tuple[float, float, float, float, float]:
     """Reduce a likelihood surface to the Gaussian that it resembles near a shift.
 

@@ -31,7 +31,9 @@ class Likeness:
         rim = max(round(0.25 * radius / _SCALE), 1)
         outline = to_level(wall, _SCALE)
         rows, cols = key.thumbnail.shape
-        ventricle = ndimage.binary_dilation(to_mask(outline, (rows, cols)), iterations=rim)
+        ventricle = ndimage.binary_dilation(
+            to_mask(outline, (rows, cols)), iterations=rim
+        )
         weights = ventricle & tissue[2::_SCALE, 2::_SCALE][:rows, :cols]
         side = int(np.ptp(outline, axis=0).max()) + 2 * (rim + self._reach) + 3
         self._centre = (outline.min(axis=0) + outline.max(axis=0))[np.newaxis] // 2

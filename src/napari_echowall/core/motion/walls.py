@@ -86,4 +86,6 @@ class Walls:
         """Map an endocardial shift to the epicardial one that keeps the wall's area."""
         across = np.concatenate([np.diag(n) for n in self.bands[0].control_normals.T])
         deformation = np.kron(np.eye(2), np.eye(CONTROLS) - 1 / CONTROLS)
-        return np.eye(2 * CONTROLS) - (1 - length_ratio) * across @ across.T @ deformation
+        return (
+            np.eye(2 * CONTROLS) - (1 - length_ratio) * across @ across.T @ deformation
+        )

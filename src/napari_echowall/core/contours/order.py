@@ -1,0 +1,81 @@
+"""Put clicks in order, and tell a ring from a line that runs hinge to hinge."""
+
+import numpy as np
+
+from ..errors import EchowallError
+from .geometry import edge_lengths
+
+# Length over width. Short-axis rings stay under the first, and most long-axis
+# cavities are over the second.
+_ROUND, _LONG = 1.35, 1.5
+
+
+def order_points(points: np.ndarray, closed: bool | None) -> tuple[np.ndarray, bool]:
+    """Return (N, 2) clicks on square pixels in order along the wall, and `closed`.
+
+    Clicks that are already in order keep it. With ``closed=None``, three points
+    are an open contour, and more are judged by their shape and the gap in them.
+    """
+    points, returned = _distinct(points)
+    if closed is None and returned:
+        closed = True
+    if len(points) == 3:
+        apex = 1 if closed else (edge_lengths(points, True).argmin() + 2) % 3
+        return np.roll(points, 1 - apex, axis=0), bool(closed)
+
+    spokes = points - points.mean(axis=0)
+    around = points[np.argsort(np.arctan2(*spokes.T))]
+    perimeter, shortest = (edge_lengths(p, True).sum() for p in (points, around))
+    in_order = bool(perimeter <= shortest * (1 + 1e-9))
+    ring = points if in_order else around
+    if closed:
+        return ring, True
+
+    variances, axes = np.linalg.eigh(np.cov(spokes.T))
+    elongation = np.sqrt(variances[1] / variances[0])
+    edges = np.roll(ring, -1, axis=0) - ring
+    # The mitral line runs across the cavity, and is the widest such gap.
+    gaps = np.abs(edges @ axes[:, 0]) if elongation > _ROUND else np.hypot(*edges.T)
+    base = int(gaps.argmax())
+    if in_order and gaps[base] < 1.5 * gaps[-1]:
+        base = len(ring) - 1
+    line = np.roll(ring, -1 - base, axis=0)
+    if closed is None and _is_ring(line, elongation, np.ptp(spokes @ axes[:, 0])):
+        return ring, True
+    return line, False
+
+
+def _distinct(points: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Drop double clicks; also tell whether the last click returned to the first."""
+    size = np.ptp(points, axis=0).max() if len(points) else 0.0
+    cells = np.rint(points / (1e-3 * size + 1e-9))
+    kept = np.sort(np.unique(cells, axis=0, return_index=True)[1])
+    if len(kept) < 3:
+        raise EchowallError(
+            f"A contour needs at least 3 different points, and there are {len(kept)}. "
+            "Click a hinge, the apex and the other hinge, or more points on the wall."
+        )
+    spread = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    if spread[1] < 0.05 * spread[0]:
+        raise EchowallError(
+            "The points lie on one straight line, so they enclose nothing. Place "
+            "them along the wall, round the cavity."
+        )
+    return points[kept], bool((cells[0] == cells[-1]).all())
+
+
+def _is_ring(line: np.ndarray, elongation: float, width: float) -> bool:
+    *steps, gap = edge_lengths(line, True)
+    usual, longest = gap / np.median(steps), gap / max(steps)
+    if gap < 0.3 * width:
+        return True
+    if elongation < _ROUND and (usual < 1.35 or longest < 1.15):
+        return True
+    if usual > 1.5 and longest > 1.2 and (elongation > _ROUND or usual > 1.9):
+        return False
+    if elongation > _LONG and (usual > 1.2 or len(line) < 11 or elongation > 1.8):
+        return False
+    raise EchowallError(
+        "These points could be a ring or a line from hinge to hinge. Say which: "
+        "closed=True for a short-axis view, closed=False for a long-axis one."
+    )
