@@ -1,14 +1,17 @@
 """Colour frames: their grey, and where colour flow hides the tissue."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image
 
 _WORKING_SIDE = 200
-_LEVEL_BINS = 16
+_LEVEL_BINS = 64
 # Distances in the Cb-Cr plane. Flow maps lie 60 to 130 from grey, and
 # compression leaves fringes of up to about 20.
 _FLOW_CHROMA = 32
 _TINT_CHROMA = 5
+_NEUTRAL = 128
 _DARK = 24
 _LEAST_FLOW_AREA = 0.002
 
@@ -45,17 +48,20 @@ def find_flow(thumbnails: np.ndarray, shape: tuple[int, int]) -> np.ndarray | No
     A tint makes colour a function of brightness, and flow departs from that
     function. Text and the ECG are too thin to count; logos and keys stand still.
     """
-    luma = thumbnails[..., 0]
-    chroma = thumbnails[..., 1:].astype(np.int16) - 128
-    coloured = _beyond(chroma, _FLOW_CHROMA)
-    if coloured.mean(axis=(1, 2)).max() < _LEAST_FLOW_AREA:
+    if max(_coloured(small).mean() for small in thumbnails) < _LEAST_FLOW_AREA:
         return None
 
     from scipy import ndimage
 
     live = _live_pixels(thumbnails)
-    coloured &= _beyond(chroma - _tint(luma, chroma, live)[luma], _FLOW_CHROMA)
-    patches = ndimage.binary_opening(coloured, np.ones((1, 3, 3))) & live
+    tint = _tint(thumbnails[:, live][:, :: -(-len(thumbnails) // 4)])
+    flow = np.array(
+        [
+            _coloured(small) & _coloured(small, tint[small[..., 0]])
+            for small in thumbnails
+        ]
+    )
+    patches = ndimage.binary_opening(flow & live, np.ones((1, 3, 3)))
     if patches.mean(axis=(1, 2)).max() < _LEAST_FLOW_AREA:
         return None
     # The thin rims of a patch are flow too.
@@ -64,8 +70,12 @@ def find_flow(thumbnails: np.ndarray, shape: tuple[int, int]) -> np.ndarray | No
     return np.asarray(small.resize(shape[::-1], Image.Resampling.NEAREST))
 
 
-def _beyond(chroma: np.ndarray, distance: int) -> np.ndarray:
-    return np.hypot(chroma[..., 0], chroma[..., 1]) > distance
+def _coloured(
+    pixels: np.ndarray, reference: Any = _NEUTRAL, distance: int = _FLOW_CHROMA
+) -> np.ndarray:
+    """Mask the YCbCr pixels whose chroma is far from a reference."""
+    chroma = pixels[..., 1:].astype(np.float32) - reference
+    return chroma[..., 0] ** 2 + chroma[..., 1] ** 2 > distance**2
 
 
 def _live_pixels(thumbnails: np.ndarray) -> np.ndarray:
@@ -77,15 +87,19 @@ def _live_pixels(thumbnails: np.ndarray) -> np.ndarray:
     return down.any(axis=-1) & across.any(axis=-1)
 
 
-def _tint(luma: np.ndarray, chroma: np.ndarray, live: np.ndarray) -> np.ndarray:
+def _tint(pixels: np.ndarray) -> np.ndarray:
     """Return the (256, 2) chroma that tissue has at each brightness."""
-    lit = live & (luma > _DARK)
-    levels, colours = luma[lit], chroma[lit]
-    if not lit.any() or _beyond(colours, _TINT_CHROMA).mean() < 0.75:
-        return np.zeros((256, 2), np.int16)
-    bins = levels // (256 // _LEVEL_BINS)
-    groups = [bins == index for index in np.unique(bins)]
-    centres = [np.median(levels[group]) for group in groups]
-    medians = np.array([np.median(colours[group], axis=0) for group in groups])
-    curves = [np.interp(np.arange(256), centres, axis) for axis in medians.T]
-    return np.stack(curves, axis=-1).astype(np.int16)
+    lit = pixels[pixels[..., 0] > _DARK]
+    if not len(lit) or _coloured(lit, distance=_TINT_CHROMA).mean() < 0.75:
+        return np.full((256, 2), _NEUTRAL, np.float32)
+    # A tint keeps within 60 degrees of one hue; an ECG of like brightness does not.
+    hues = lit[:, 1:].astype(np.float32) - _NEUTRAL
+    usual = np.median(hues, axis=0)
+    alike = hues @ usual >= 0.5 * np.hypot(*hues.T) * np.hypot(*usual)
+    lit = lit[alike] if alike.any() else lit
+    bins = lit[:, 0] // (256 // _LEVEL_BINS)
+    luma, *chroma = np.transpose(
+        [np.median(lit[bins == b], 0) for b in np.unique(bins)]
+    )
+    curves = [np.interp(np.arange(256), luma, axis) for axis in chroma]
+    return np.stack(curves, axis=-1, dtype=np.float32)

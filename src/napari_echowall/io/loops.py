@@ -150,7 +150,7 @@ def _label_values(frame: np.ndarray) -> np.ndarray:
                     "It has several colours in place of label values. Save it grey or "
                     "indexed: 1 for the cavity and 2 for the myocardium."
                 )
-            return frame.any(axis=-1).view(np.uint8)
+            return np.asarray(frame.any(axis=-1), np.uint8)
         frame = frame[..., 0]
     if frame.dtype.kind in "ui":
         return frame

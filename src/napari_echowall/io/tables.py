@@ -80,7 +80,7 @@ def _split(
     text: str, delimiter: str, is_header: Callable[[list[str]], bool]
 ) -> Table | None:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    lines = {reader.line_num: [_as_typed(cell) for cell in row] for row in reader}
+    lines = dict(enumerate(([*map(_as_typed, row)] for row in reader), start=1))
     headers = (n for n, row in lines.items() if is_header([*map(column_key, row)]))
     start = next(headers, None)
     if start is None:

@@ -106,10 +106,10 @@ def write_nifti(path: Path, volume: Volume) -> None:
         name = "playback_s" if calibration.true_times is None else "frame_s"
         description += f" {name}={1 / calibration.frame_rate:.9g}"
     header["descrip"] = description
-    with path.open("wb") as file:
-        with _gzipped(file) if path.suffix.lower() == ".gz" else file as stream:
-            header.write_to(stream)
-            stream.writelines(frame.tobytes() for frame in volume.frames)
+    zipped = path.suffix.lower() == ".gz"
+    with path.open("wb") as file, _gzipped(file) if zipped else file as stream:
+        header.write_to(stream)
+        stream.writelines(frame.tobytes() for frame in volume.frames)
 
 
 def write_segmentation(path: Path, volume: Volume, has_myocardium: bool) -> None:
@@ -130,6 +130,7 @@ def write_segmentation(path: Path, volume: Volume, has_myocardium: bool) -> None
         f"space origin: {origin}",
         f"echowall_unit:={volume.calibration.unit}",
         "Segmentation_ContainedRepresentationNames:=Binary labelmap|",
+        "Segmentation_SourceRepresentation:=Binary labelmap",
         "Segmentation_MasterRepresentation:=Binary labelmap",
         "Segmentation_ReferenceImageExtentOffset:=0 0 0",
     ]

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -112,6 +113,10 @@ def _frames(dataset: pydicom.Dataset, count: int) -> Iterator[np.ndarray]:
         if syntax in (*_LOSSY_JPEG, *_JPEG_XL) and space in _YBR:
             space = "RGB"  # These decoders convert; a second time turns black green.
     for frame in frames:
+        if dataset.get("PixelRepresentation") and frame.dtype.kind == "u":
+            # JPEG streams have no sign; it is in the highest bit stored.
+            spare = 8 * frame.itemsize - dataset.BitsStored
+            frame = (frame << spare).view(f"i{frame.itemsize}") >> spare
         if space in _YBR:
             yield ybr_to_rgb(frame) if frame.dtype == np.uint8 else frame[..., 0]
         elif space == "MONOCHROME1":
@@ -160,7 +165,8 @@ def _decode_jpeg(stream: bytes, dataset: pydicom.Dataset) -> np.ndarray:
     if b"\xff\xd9" not in stream[-64:] and not stream.rstrip(b"\0").endswith(b"\xd9"):
         raise EchowallError(DAMAGED)
     lossy = dataset.file_meta.TransferSyntaxUID in _LOSSY_JPEG
-    marked = b"JFIF" in stream[:64] or b"Adobe" in stream[:64]
+    # These markers mean YCbCr, whatever the header says.
+    marked = re.search(rb"JFIF|Adobe.{6}\x01", stream[:64], re.DOTALL)
     converts = lossy and (marked or dataset.PhotometricInterpretation != "RGB")
     if dataset.SamplesPerPixel == 1 or converts:
         return imagecodecs.jpeg8_decode(stream)

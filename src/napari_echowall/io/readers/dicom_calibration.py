@@ -133,7 +133,7 @@ def _tissue_region(
 
 
 def _flow_boxes(panes: list[Dataset], shape: tuple[int, int]) -> list[np.ndarray]:
-    """Return colour boxes inside a larger pane; some scanners call a whole pane flow."""
+    """Return colour boxes within a grey pane; some scanners call all of it flow."""
     grey = [_box(pane, shape) for pane in panes if pane.RegionDataType == _TISSUE]
     flow = [_box(pane, shape) for pane in panes if pane.RegionDataType == _FLOW]
     return [

@@ -49,7 +49,7 @@ def _frame(file: Path, whole: Stack) -> np.ndarray:
                 f"{file.name} is a loop in itself. Open one file, not the folder."
             )
         (frame,) = stack.frames
-    if np.array_equal(stack.palette, whole.palette):
+    if np.array_equal(np.asarray(stack.palette), np.asarray(whole.palette)):
         return frame
     # Pictures optimised one by one each have their own palette, or none.
     if stack.palette is not None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -59,7 +60,7 @@ def _frames(file: Any, header: Any) -> Iterator[np.ndarray]:
         elif (slope, intercept) not in ((None, None), (1, 0)):
             frame = (frame * slope + intercept).astype(np.float32)
         yield frame
-    file.read(1)  # gzip checks its sum only on reaching the end.
+    file.seek(0, os.SEEK_END)  # gzip checks its sum only on reaching the end.
 
 
 def _facts(header: Any, count: int) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import BmpImagePlugin, Image, ImageSequence, JpegImagePlugin, PngImagePlugin
@@ -10,7 +11,7 @@ from PIL import BmpImagePlugin, Image, ImageSequence, JpegImagePlugin, PngImageP
 from ..stack import Stack
 
 # Image.open has a size limit of its own, which would speak before ours.
-_OPENERS = {
+_OPENERS: dict[bytes, Any] = {
     b"\x89": PngImagePlugin.PngImageFile,
     b"\xff": JpegImagePlugin.JpegImageFile,
     b"B": BmpImagePlugin.BmpImageFile,

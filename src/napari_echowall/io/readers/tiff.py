@@ -57,7 +57,7 @@ def open_stack(path: Path) -> Iterator[Stack]:
         elif tiff.is_imagej:  # Its colour table is only for display.
             stack.facts = _imagej_facts(tiff, count)
         elif page.photometric == tifffile.PHOTOMETRIC.PALETTE:
-            stack.palette = (page.colormap.T >> 8).astype(np.uint8)
+            stack.palette = (np.asarray(page.colormap).T >> 8).astype(np.uint8)
         elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE and page.dtype == "u1":
             stack.frames = map(np.invert, frames)
         yield stack

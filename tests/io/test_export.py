@@ -1,0 +1,99 @@
+import av
+import numpy as np
+import pandas as pd
+import pytest
+import SimpleITK as sitk
+
+import napari_echowall as ew
+from napari_echowall import io
+from napari_echowall.core.calibration import PLAYBACK
+
+
+@pytest.mark.parametrize("name", ["a.nii", "a.nii.gz", "a.tif", "a.seg.nrrd"])
+def test_labels_read_back_here_and_in_itk(tmp_path, track, name):
+    io.save_labels(track, tmp_path / name)
+    np.testing.assert_array_equal(ew.read_labels(tmp_path / name), track.to_labels())
+    assert ew.read_cine(tmp_path / name).spacing == track.spacing
+    if name != "a.tif":
+        image = sitk.ReadImage(tmp_path / name)
+        np.testing.assert_array_equal(sitk.GetArrayFromImage(image), track.to_labels())
+        assert image.TransformIndexToPhysicalPoint((4, 4, 4)) == (1, 2, 4)
+
+
+@pytest.mark.parametrize("name", ["a.nii.gz", "a.seg.nrrd"])
+def test_labels_lie_over_the_loop_that_they_came_from(tmp_path, track, loop, name):
+    source = sitk.GetImageFromArray(loop)
+    source.SetSpacing((0.25, 0.5, 1.5))
+    source.SetOrigin((7, -3, 2))
+    source.SetDirection((0, 1, 0, -1, 0, 0, 0, 0, 1))
+    sitk.WriteImage(source, tmp_path / "loop.nii")
+    io.save_labels(track, tmp_path / name, like=tmp_path / "loop.nii")
+    labels = sitk.ReadImage(tmp_path / name)
+    assert labels.TransformIndexToPhysicalPoint((9, 5, 3)) == pytest.approx(
+        source.TransformIndexToPhysicalPoint((9, 5, 3))
+    )
+
+
+def test_segmentation_names_its_segments(tmp_path, track):
+    io.save_labels(track, tmp_path / "a.seg.nrrd")
+    field = sitk.ReadImage(tmp_path / "a.seg.nrrd").GetMetaData
+    assert (field("Segment1_Name"), field("Segment1_LabelValue")) == ("Myocardium", "2")
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.nii.gz"])
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {},
+        {"aspect": 1.5},
+        {"spacing": (1, 1)},
+        {"spacing": (0.308, 0.154), "times": np.arange(6) / 55},
+        {"times": np.arange(6) / 30, "timing_source": PLAYBACK},
+    ],
+)
+def test_a_saved_loop_keeps_its_calibration_and_gains_none(tmp_path, loop, name, facts):
+    cine = ew.Cine(loop / 2, **facts)
+    io.save_cine(cine, tmp_path / name)
+    again = ew.read_cine(tmp_path / name)
+    np.testing.assert_array_equal(again.frames, cine.frames)
+    for fact in ("spacing", "aspect", "times", "true_times"):
+        assert getattr(again, fact) == pytest.approx(getattr(cine, fact))
+
+
+def test_tiff_keeps_uneven_times(tmp_path, loop, track):
+    io.save_cine(ew.Cine(loop, times=track.times), tmp_path / "a.tif")
+    assert ew.read_cine(tmp_path / "a.tif").true_times == pytest.approx(track.times)
+
+
+def test_contours(tmp_path, track):
+    io.save_contours(track, tmp_path / "a.csv")
+    table = pd.read_csv(tmp_path / "a.csv").query("frame == 2 and wall == 'epi'")
+    np.testing.assert_allclose(table[["row_px", "col_px"]], track.epi[2], atol=1e-3)
+    np.testing.assert_allclose(table["col_mm"], track.epi[2, :, 1] / 4, atol=1e-3)
+    assert set(table["time_s"]) == {0.05}
+
+    io.save_contours(
+        track.replace(spacing=None, timing_source=PLAYBACK), tmp_path / "b"
+    )
+    assert pd.read_csv(tmp_path / "b")[["row_mm", "time_s"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.gif"])
+def test_film_shows_the_walls_in_square_pixels(tmp_path, track, loop, name):
+    io.save_film(track, ew.Cine(loop), tmp_path / name)
+    with av.open(str(tmp_path / name)) as film:
+        frames = np.array([f.to_ndarray(format="rgb24") for f in film.decode(video=0)])
+    assert frames.shape == (6, 480, 320, 3)
+    warmth = frames[..., 0].astype(int) - frames[..., 2]
+    for wall, sign in (track.endo, 1), (track.epi, -1):
+        rows, cols = ((wall[5] + 0.5) * (10, 5)).astype(int).T
+        assert np.median(sign * warmth[5, rows, cols]) > 80
+    assert abs(frames[5, 245, 152, 1] - float(loop[5, 24, 30])) < 8
+
+
+def test_wrong_suffix_and_wrong_loop_are_refused(tmp_path, track, loop):
+    with pytest.raises(ew.EchowallError, match=r"\.nii\.gz"):
+        io.save_labels(track, tmp_path / "a.png")
+    with pytest.raises(ew.EchowallError, match="loop that was tracked"):
+        io.save_film(track, ew.Cine(loop[:3]), tmp_path / "a.gif")
+    assert not list(tmp_path.iterdir())

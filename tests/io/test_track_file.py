@@ -1,0 +1,75 @@
+import dataclasses
+import io
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import napari_echowall as ew
+from napari_echowall.io import atomic, track_file
+
+VERSIONS = range(1, track_file.VERSION + 1)
+
+
+def assert_same(first, second):
+    np.testing.assert_equal(dataclasses.asdict(first), dataclasses.asdict(second))
+
+
+def rewrite(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        entries = {entry: archive.read(entry) for entry in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for entry, content in entries.items():
+            archive.writestr(entry, change(content) if entry == name else content)
+
+
+def test_every_field_survives(tmp_path, track):
+    bare = track.replace(epi=None, motion=None, times=None, spacing=None, closed=False)
+    for original in track, bare:
+        ew.save_track(original, tmp_path / "a.echowall", overwrite=True)
+        assert_same(ew.load_track(tmp_path / "a.echowall"), original)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_each_format_version_still_opens(track, version):
+    saved = ew.load_track(Path(__file__).with_name(f"version{version}.echowall"))
+    np.testing.assert_allclose(saved.epi, track.epi)
+    np.testing.assert_allclose(saved.motion.walls, track.motion.walls)
+    assert (saved.key_frames, saved.spacing) == (track.key_frames, track.spacing)
+    assert (saved.settings, saved.analysis) == (track.settings, track.analysis)
+
+
+def test_bad_files_are_refused(tmp_path, track):
+    path = tmp_path / "a.echowall"
+    ew.save_track(track, path)
+    whole, pickled = path.read_bytes(), io.BytesIO()
+    np.save(pickled, track.endo.astype(object))
+
+    rewrite(path, "endo.npy", lambda _: pickled.getvalue())
+    with pytest.raises(ew.EchowallError, match="damaged"):
+        ew.load_track(path)
+    rewrite(path, "track.json", lambda t: t.replace(b'"version": 1', b'"version": 99'))
+    with pytest.raises(ew.EchowallError, match=r"version 99.*Upgrade"):
+        ew.load_track(path)
+    flipped = whole[:1500] + bytes([whole[1500] ^ 1]) + whole[1501:]
+    for content, cause in [(whole[:-99], "cut"), (flipped, "damaged"), (b"x", "not a")]:
+        path.write_bytes(content)
+        with pytest.raises(ew.EchowallError, match=cause):
+            ew.load_track(path)
+
+
+def test_a_write_is_whole_or_absent_and_replaces_nothing_unasked(tmp_path):
+    path = tmp_path / "new" / "a.txt"
+    with pytest.raises(ew.EchowallError, match="exists"), atomic.writing(path) as ours:
+        ours.write_text("ours")
+        path.write_text("written meanwhile")
+    with pytest.raises(KeyboardInterrupt), atomic.writing(path, True) as ours:
+        ours.write_text("half")
+        raise KeyboardInterrupt
+    assert [file.read_text() for file in path.parent.iterdir()] == ["written meanwhile"]
+    with (
+        pytest.raises(ew.EchowallError, match="Cannot write"),
+        atomic.writing(path / "b"),
+    ):
+        pass
