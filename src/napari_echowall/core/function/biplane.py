@@ -1,0 +1,111 @@
+"""Volumes from two apical views."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..contours import geometry
+from ..errors import EchowallError
+from ..settings.measure import MeasureSettings
+from ..track import Track
+from . import volumes
+from .measurement import measure
+from .result import Measurement, fall, pumped, table
+from .sizes import outer_line
+
+
+class _View(NamedTuple):
+    """One view's means over its beats; the first axis is ED, then ES."""
+
+    cavity: volumes.Discs
+    outer: volumes.Discs
+    area: np.ndarray
+    axis: np.ndarray
+    beats: pd.DataFrame
+
+
+def measure_biplane(first: Track, second: Track) -> Measurement:
+    """Measure volumes and EF from two apical views at right angles.
+
+    Parameters
+    ----------
+    first, second : Track
+        The four- and two-chamber views, in either order. The beats saved in each
+        one's `analysis` apply.
+
+    Returns
+    -------
+    result : Measurement
+        Its `beats` has one row, with `edv_biplane_ml`, `ef_biplane_pct` and more.
+        The views show different heartbeats, so each is first averaged over its own.
+        Only `beats`, `summary` and `notes` are filled.
+    """
+    one, two = _view(first), _view(second)
+    scaled = first.spacing is not None and second.spacing is not None
+
+    def length(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        # Unknown scales cannot tell the longer view, but they cancel in this mean.
+        return np.maximum(a, b) if scaled else np.sqrt(a * b)
+
+    def volume(a: volumes.Discs, b: volumes.Discs) -> np.ndarray:
+        return a._replace(length=length(a.length, b.length)).volume(b.diameters)
+
+    both = pd.concat([one.beats, two.beats])
+    rate = both["heart_rate_bpm"].mean()
+    cavity = volume(one.cavity, two.cavity)
+    by_area = volumes.area_length(one.area, two.area, length(one.axis, two.axis))
+    values = {
+        "heart_rate": rate,
+        **pumped("biplane", cavity[0], cavity[1], rate),
+        **pumped("biplane_area_length", by_area[0], by_area[1], rate),
+        "mass_biplane": volumes.MUSCLE_DENSITY
+        * (volume(one.outer, two.outer) - cavity)[0],
+        "long_axis_mismatch": fall(*sorted([one.axis[0], two.axis[0]], reverse=True)),
+    }
+    notes = []
+    if not scaled:
+        values = {s: v for s, v in values.items() if s.startswith(("ef_", "heart_"))}
+        notes.append("Volumes and mass need the spacing of both views.")
+    elif values["long_axis_mismatch"] > 10:
+        notes.append(
+            "One view is over 10 % shorter than the other: it may miss the apex."
+        )
+    beats = table(
+        {"first_view_beats": [len(one.beats)], "second_view_beats": [len(two.beats)]},
+        values,
+        scaled,
+        confidence=both["confidence"].mean(),
+        reliable=all(view.beats["reliable"].mean() >= 0.5 for view in (one, two)),
+        included=True,
+    )
+    nothing = pd.DataFrame()
+    return Measurement(
+        nothing, beats, nothing, nothing, tuple(notes), MeasureSettings()
+    )
+
+
+def _view(track: Track) -> _View:
+    if track.closed:
+        raise EchowallError(
+            "Biplane volumes need two apical views, and one track is a ring. Give "
+            "tracks that run from hinge to hinge."
+        )
+    beats = measure(track).beats.query("included").dropna(subset="fac_pct")
+    if beats.empty:
+        raise EchowallError(
+            "One view has no beat to measure. Give tracks with an ED and an ES, and "
+            "leave at least one beat in."
+        )
+    frames = beats[["ed_frame", "es_frame"]].to_numpy().T.ravel()
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return values.reshape(2, len(beats), *values.shape[1:]).mean(axis=1)
+
+    endo = track.endo[frames] * track.pixel_size
+    cavity = volumes.Discs(*map(mean, volumes.discs(endo)))
+    outer = cavity._replace(length=np.full(2, np.nan))
+    if track.epi is not None:
+        outer = volumes.Discs(*map(mean, volumes.discs(outer_line(track)[frames])))
+    axis = np.hypot(*volumes.long_axis(endo).T)
+    return _View(cavity, outer, mean(geometry.area(endo)), mean(axis), beats)

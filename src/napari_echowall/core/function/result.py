@@ -1,0 +1,115 @@
+"""What `measure` returns, and how values become its tables."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..settings.measure import MeasureSettings
+from .quantities import QUANTITIES, quantity
+from .segments import Segments
+
+Values = dict[str, np.ndarray]
+"""Arrays by the stem of their column's name, in mm or pixels, and seconds."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Measurement:
+    """Heart function as tables. Columns end in their unit; the unknown is empty.
+
+    Attributes
+    ----------
+    frames : DataFrame
+        A row for each frame: sizes, volumes and strain.
+    beats : DataFrame
+        A row for each beat, with those left out or of low confidence marked.
+    segments : DataFrame
+        A row for each beat and segment.
+    segment_frames : DataFrame
+        A row for each frame and segment: the curves behind `segments`.
+    notes : tuple of str
+        What is missing or doubtful, and what would mend it.
+    settings : MeasureSettings
+        The choices that were used.
+    division : Segments or None
+        Where the segments lie on the track's points.
+    """
+
+    frames: pd.DataFrame
+    beats: pd.DataFrame
+    segments: pd.DataFrame
+    segment_frames: pd.DataFrame
+    notes: tuple[str, ...]
+    settings: MeasureSettings
+    division: Segments | None = None
+
+    def __repr__(self) -> str:
+        table = self.summary.dropna(subset="mean").drop(columns=["quantity", "method"])
+        text = table.to_string(index=False, float_format="{:.4g}".format)
+        return "\n".join([text if len(table) else "No beat.", *self.notes])
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row for each quantity of `beats`, over the beats not left out.
+
+        Its columns are `quantity` (the column's name), `label`, `mean`, `sd`, `unit`,
+        `beats` (how many the mean rests on), `doubtful_beats` (how many of those have
+        low confidence) and `method`.
+        """
+        kept = self.beats[self.beats["included"]]
+        described = [QUANTITIES[name] for name in kept if name in QUANTITIES]
+        values = kept[[each.column for each in described]]
+        return pd.DataFrame(
+            {
+                "quantity": values.columns,
+                "label": [each.label for each in described],
+                "mean": values.mean().to_numpy(),
+                "sd": values.std().to_numpy(),
+                "unit": [each.unit for each in described],
+                "beats": values.count().to_numpy(),
+                "doubtful_beats": values[~kept["reliable"]].count().to_numpy(),
+                "method": [each.method for each in described],
+            }
+        )
+
+    @property
+    def segment_summary(self) -> pd.DataFrame:
+        """A row for each segment: its means over the beats not left out.
+
+        A segment is `reliable` if it is so in at least half of those `beats`.
+        """
+        kept = self.segments[self.segments["included"]]
+        groups = kept.groupby(["segment", "aha", "name"], dropna=False)
+        means = groups.mean().drop(columns=["beat", "included"])
+        means = means.assign(reliable=means["reliable"] >= 0.5, beats=groups.size())
+        return means.reset_index()
+
+
+def table(
+    keys: Mapping[str, Any], values: Values, scaled: bool, **marks: Any
+) -> pd.DataFrame:
+    """Lay out `values` in their units, between the columns `keys` and `marks`."""
+    columns = {
+        described.column: np.ravel(array) * described.factor
+        for stem, array in values.items()
+        if (described := quantity(stem, scaled))
+    }
+    return pd.DataFrame({**keys, **columns, **marks})
+
+
+def fall(ed: np.ndarray, es: np.ndarray) -> np.ndarray:
+    """The percentage lost from ED to ES."""
+    return 100 * (ed - es) / ed
+
+
+def pumped(model: str, edv: np.ndarray, esv: np.ndarray, rate: np.ndarray) -> Values:
+    """All that follows from two volumes and a heart rate."""
+    return {
+        f"edv_{model}": edv,
+        f"esv_{model}": esv,
+        f"ef_{model}": fall(edv, esv),
+        f"stroke_volume_{model}": edv - esv,
+        f"output_{model}": (edv - esv) * rate,
+    }

@@ -1,0 +1,164 @@
+"""Dividing the wall into the American Heart Association's segments."""
+
+import dataclasses
+
+import numpy as np
+
+from ..cine import check_frame
+from ..contours import geometry, spline
+from ..errors import EchowallError
+from ..settings.measure import LONG_AXIS_VIEWS, MeasureSettings
+from ..track import Track
+from . import volumes
+
+_WALLS = (
+    "anterior",
+    "anteroseptal",
+    "inferoseptal",
+    "inferior",
+    "inferolateral",
+    "anterolateral",
+)
+_APICAL_WALLS = ("anterior", "septal", "inferior", "lateral")
+_AHA_NAMES = (
+    *(f"{level} {wall}" for level in ("basal", "mid") for wall in _WALLS),
+    *(f"apical {wall}" for wall in _APICAL_WALLS),
+)
+# Long-axis segments start from the wall on the left of the standard display.
+_AHA_NUMBERS = {
+    "a4c": (3, 9, 14, 16, 12, 6),
+    "a2c": (4, 10, 15, 13, 7, 1),
+    "a3c": (5, 11, 16, 14, 8, 2),
+    "plax": (5, 11, 16, 14, 8, 2),
+    "sax-basal": range(1, 7),
+    "sax-mid": range(7, 13),
+    "sax-apical": range(13, 17),
+}
+_PLACES = ("top", "upper left", "lower left", "bottom", "lower right", "upper right")
+
+
+@dataclasses.dataclass(frozen=True)
+class Segments:
+    """Stretches of the wall, fixed to its points so that they move with the tissue.
+
+    Attributes
+    ----------
+    names : tuple of str
+    numbers : tuple of int or None
+        In the 16-segment model, where the view says.
+    bounds : (S + 1,) array
+        The fractional index of each boundary, rising or falling; on a ring it may
+        run past either end.
+    point_count : int
+    closed : bool
+    """
+
+    names: tuple[str, ...]
+    numbers: tuple[int | None, ...]
+    bounds: np.ndarray
+    point_count: int
+    closed: bool
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def total(self, edges: np.ndarray) -> np.ndarray:
+        """Sum a (T, edges) quantity over each segment, giving (T, S)."""
+        low, high = np.sort([self.bounds[:-1], self.bounds[1:]], axis=0)
+        laps = self.point_count * np.arange(-2, 3)[:, None, None]
+        starts = np.arange(edges.shape[1])[:, None] + laps
+        shares = np.clip(high - starts, 0, 1) - np.clip(low - starts, 0, 1)
+        return edges @ shares.sum(axis=0)
+
+    def mean(self, points: np.ndarray) -> np.ndarray:
+        """Average a (T, N) quantity over each segment, giving (T, S)."""
+        ends = geometry.with_closing_point(points[..., None], self.closed)[..., 0]
+        return self.total(ends[:, :-1] + ends[:, 1:]) / np.abs(2 * np.diff(self.bounds))
+
+    def lines(self, contour: np.ndarray, count: int = 12) -> np.ndarray:
+        """Each segment's part of an (N, 2) contour, as (S, count, 2)."""
+        positions = np.linspace(self.bounds[:-1], self.bounds[1:], count, axis=1)
+        points = spline.at_positions(contour, positions.ravel(), self.closed)
+        return points.reshape(len(self), count, 2)
+
+
+def divide_wall(track: Track, frame: int, settings: MeasureSettings) -> Segments:
+    """Divide the wall as it lies on `frame`, an end-diastole."""
+    view = settings.view
+    if view and (view in LONG_AXIS_VIEWS) == track.closed:
+        raise EchowallError(
+            f"The view is {view}, but the track is "
+            f"{'a ring' if track.closed else 'an open line'}. Give "
+            f"{'a short' if track.closed else 'a long'}-axis view, or none."
+        )
+    divide = _divide_ring if track.closed else _divide_line
+    names, bounds = divide(track, frame, settings)
+    numbers: tuple[int | None, ...] = (None,) * len(names)
+    if view in _AHA_NUMBERS and (settings.rv_insertion or not track.closed):
+        numbers = tuple(_AHA_NUMBERS[view])
+        names = tuple(_AHA_NAMES[number - 1] for number in _AHA_NUMBERS[view])
+    return Segments(names, numbers, bounds, track.endo.shape[1], track.closed)
+
+
+def _divide_ring(
+    track: Track, frame: int, settings: MeasureSettings
+) -> tuple[tuple[str, ...], np.ndarray]:
+    ring = track.endo[frame] * track.pixel_size
+    if not settings.rv_insertion:
+        return _PLACES, _positions_at(ring, np.radians(np.arange(-30, 331, 60)))
+
+    placed = settings.rv_insertion_frame
+    placed = (*track.key_frames, 0)[0] if placed is None else placed
+    clicked = track.endo[check_frame(placed, len(track))] * track.pixel_size
+    click = np.array(settings.numbers("rv_insertion")) * track.pixel_size
+    reach = np.hypot(*(click - geometry.centroid(clicked))) / geometry.radius(clicked)
+    if not 0.5 < reach < 5:
+        raise EchowallError(
+            f"The RV insertion ({settings.rv_insertion}) is not near the wall. Give "
+            "the (row, col) where the right ventricle's front wall meets the septum."
+        )
+    tissue = _positions_at(clicked, _bearing(clicked, click[None]))
+    insertion = _bearing(ring, spline.at_positions(ring, tissue, True))
+    apical = settings.view == "sax-apical"
+    turns = np.radians(np.arange(-75, 286, 90) if apical else np.arange(-60, 301, 60))
+    angles = insertion + (-turns if settings.mirrored else turns)
+    return _APICAL_WALLS if apical else _WALLS, _positions_at(ring, angles)
+
+
+def _bearing(ring: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The angle of points round a ring's centre, anticlockwise from the top."""
+    up, left = (geometry.centroid(ring) - points).T
+    return np.arctan2(left, up)
+
+
+def _positions_at(ring: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """The fractional indices at which a ring has some bearings, without wrapping."""
+    sense = np.sign(geometry.signed_area(ring))
+    turned = np.unwrap(sense * _bearing(ring, geometry.with_closing_point(ring)))
+    laps, rest = np.divmod(sense * angles - turned[0], 2 * np.pi)
+    rising = np.maximum.accumulate(turned - turned[0])
+    return np.interp(rest, rising, range(len(rising))) + (laps - laps[0]) * len(ring)
+
+
+def _divide_line(
+    track: Track, frame: int, settings: MeasureSettings
+) -> tuple[tuple[str, ...], np.ndarray]:
+    line = track.endo[frame] * track.pixel_size
+    arc, indices = spline.arc_lengths(line, False), np.arange(len(line))
+    apex = np.interp(volumes.apex_position(line[None])[0], indices, arc)
+    bounds = np.interp(np.interp(range(7), [0, 3, 6], [0, apex, arc[-1]]), arc, indices)
+
+    down, right = np.abs(volumes.long_axis(line[None])[0])
+    upright = down >= right
+    sides = ("left", "right") if upright else ("lower", "upper")
+    step = line[-1] - line[0]
+    backwards = step[1] < 0 if upright else step[0] > 0
+    # A parasternal view has its far wall below, whichever way the apex points.
+    if settings.mirrored and settings.view and upright:
+        backwards = not backwards
+    levels = ("basal", "mid", "apical")
+    names = (
+        *(f"{level} {sides[0]}" for level in levels),
+        *(f"{level} {sides[1]}" for level in levels[::-1]),
+    )
+    return names, bounds[::-1] if backwards else bounds

@@ -1,0 +1,74 @@
+"""What each frame's contours measure on their own."""
+
+import numpy as np
+
+from ..contours import boundary, geometry
+from ..settings.measure import MeasureSettings
+from ..track import Track
+from . import volumes
+from .result import Values
+from .segments import Segments
+
+
+def whole_sizes(track: Track, settings: MeasureSettings) -> Values:
+    """The ventricle's areas, lengths and volumes, each (T,)."""
+    endo = track.endo * track.pixel_size
+    cavity = geometry.area(endo)
+    unknown = np.full(len(track), np.nan)
+    outer = None if track.epi is None else track.epi * track.pixel_size
+    if outer is not None and not track.closed:
+        outer = outer_line(track)
+    outer_area = unknown if outer is None else geometry.area(outer)
+    sizes = {"cavity_area": cavity, "wall_area": outer_area - cavity}
+    if not track.closed:
+        axis = np.hypot(*volumes.long_axis(endo).T)
+        return sizes | {
+            "long_axis": axis,
+            "volume_discs": volumes.discs(endo).volume(),
+            "volume_area_length": volumes.area_length(cavity, cavity, axis),
+            "epi_volume_discs": unknown
+            if outer is None
+            else volumes.discs(outer).volume(),
+        }
+
+    scaled = track.spacing is not None
+    length = (scaled and settings.long_axis_mm) or np.nan
+    diameter = 2 * geometry.radius(endo)
+    minor, major = geometry.ellipse_axes(endo)
+    species = settings.species if scaled else None
+    return sizes | {
+        "diameter": diameter,
+        "minor_diameter": minor,
+        "major_diameter": major,
+        "volume_ellipsoid": volumes.ellipsoid(cavity, length),
+        "epi_volume_ellipsoid": volumes.ellipsoid(outer_area, length),
+        "volume_teichholz": volumes.teichholz(diameter, species)
+        if species
+        else unknown,
+    }
+
+
+def outer_line(track: Track) -> np.ndarray:
+    """An open track's epicardium from hinge to hinge, with square pixels."""
+    assert track.epi is not None
+    hinges = track.endo[:, :1], track.endo[:, -1:]
+    return np.concatenate([hinges[0], track.epi, hinges[1]], axis=1) * track.pixel_size
+
+
+def segment_sizes(track: Track, segments: Segments) -> Values:
+    """Each segment's endocardial length, wall thickness and wedge of cavity: (T, S)."""
+    endo = track.endo * track.pixel_size
+    if track.epi is None:
+        thickness = np.full(endo.shape[:2], np.nan)
+    else:
+        thickness = boundary.distances(endo, track.epi * track.pixel_size, track.closed)
+    ends = geometry.with_closing_point(endo, track.closed)
+    centres = np.broadcast_to(geometry.centroid(endo)[:, None], ends[:, 1:].shape)
+    wedges = geometry.signed_area(
+        np.stack([centres, ends[:, :-1], ends[:, 1:]], axis=2)
+    )
+    return {
+        "length": segments.total(geometry.edge_lengths(endo, track.closed)),
+        "thickness": segments.mean(thickness),
+        "cavity_area": np.abs(segments.total(wedges)),
+    }

@@ -1,0 +1,110 @@
+"""The user's choices for `measure`."""
+
+import dataclasses
+import math
+import re
+from typing import Any
+
+from ..errors import EchowallError
+from .base import Settings, setting
+
+LONG_AXIS_VIEWS = ("a4c", "a2c", "a3c", "plax")
+SHORT_AXIS_VIEWS = ("sax", "sax-basal", "sax-mid", "sax-apical")
+
+_SYNONYMS = {
+    "4ch": "a4c",
+    "2ch": "a2c",
+    "3ch": "a3c",
+    "pslax": "plax",
+    "psax": "sax",
+    "mouse": "rodent",
+    "rat": "rodent",
+}
+_FRAME_LISTS = ("ed_frames", "es_frames", "leave_out_beats", "leave_out_frames")
+
+
+@dataclasses.dataclass(frozen=True)
+class MeasureSettings(Settings):
+    """What only the user can say about a loop.
+
+    A list of numbers may be a sequence, or text as a table's cell holds it: "3, 33".
+    """
+
+    species: str | None = setting(
+        None,
+        "The species, which Teichholz volumes and short-axis mass need.",
+        choices=("human", "rodent"),
+    )
+    view: str | None = setting(
+        None,
+        "The view, which names the segments.",
+        choices=LONG_AXIS_VIEWS + SHORT_AXIS_VIEWS,
+    )
+    mirrored: bool = setting(
+        False, "The picture is the mirror image of the standard display."
+    )
+    long_axis_mm: float | None = setting(
+        None,
+        "The cavity's length from another view, for volumes from a short axis.",
+        unit="mm",
+        limits=(0.5, 500),
+    )
+    rv_insertion: str | None = setting(
+        None,
+        "The anterior RV insertion as row, col, which orients short-axis segments.",
+        unit="pixels",
+    )
+    rv_insertion_frame: int | None = setting(
+        None,
+        "The frame on which the RV insertion was placed; by default the first key "
+        "frame.",
+    )
+    drift_correction: bool = setting(
+        False, "Tilt each whole beat's strain so that it ends at zero."
+    )
+    ed_frames: str | None = setting(
+        None, "Every end-diastolic frame, in place of those found."
+    )
+    es_frames: str | None = setting(
+        None, "Every end-systolic frame, in place of those found."
+    )
+    leave_out_beats: str | None = setting(
+        None, "Beats to leave out of the means, counted from 1."
+    )
+    leave_out_frames: str | None = setting(
+        None, "Frames whose beats are left out, however the beats are numbered."
+    )
+
+    def __post_init__(self) -> None:
+        values = vars(self)
+        for name in ("species", "view"):
+            if isinstance(values[name], str):
+                word = values[name].strip().lower()
+                values[name] = _SYNONYMS.get(word, word)
+        for name in (*_FRAME_LISTS, "rv_insertion"):
+            numbers = _numbers(name, values[name])
+            values[name] = ", ".join(f"{number:.10g}" for number in numbers) or None
+            if name in _FRAME_LISTS and not all(n.is_integer() for n in numbers):
+                raise EchowallError(f"{name} is {values[name]}. Give whole numbers.")
+            if name == "rv_insertion" and len(numbers) not in (0, 2):
+                raise EchowallError(f"{name} is {values[name]}. Give a row and a col.")
+        super().__post_init__()
+
+    def numbers(self, name: str) -> list[float]:
+        """The numbers of a setting that lists them; none when it is not set."""
+        return _numbers(name, getattr(self, name))
+
+
+def _numbers(name: str, value: Any) -> list[float]:
+    if value is None:
+        return []
+    if isinstance(value, str):
+        value = re.findall(r"[^\s,;()\[\]]+", value)
+    refusal = EchowallError(f"{name} cannot be {value!r}. Give numbers, as in 3, 33.")
+    try:
+        numbers = [float(n) for n in (value if hasattr(value, "__len__") else [value])]
+    except (TypeError, ValueError):
+        raise refusal from None
+    if not all(map(math.isfinite, numbers)):
+        raise refusal
+    return numbers
