@@ -9,9 +9,9 @@ from ..cine import Cine, check_cine, check_frame
 from ..contours import geometry, spline
 from ..errors import EchowallError
 from ..track import POINT_COUNT
-from .posterior import expected_offsets
+from .posterior import expected_offsets, probabilities
 from .profiles import SITES, read_profiles, rise, solidity
-from .shape import ventricle_shape
+from .shape import candidate_shapes, long_axis_and_base
 
 # Lengths are in hundredths of the long axis.
 _UNITS_A_LENGTH = 100
@@ -20,6 +20,7 @@ _EDGE_WIDTH = 5.0
 # Tracers draw this far outside the first echoes, and inside the pericardium's.
 _TRABECULAE, _FREE_WALL = 2, 9
 _SEPTAL_WEIGHT, _FREE_WEIGHT, _PERICARDIUM_WEIGHT = 3.8, 1.0, 1.0
+_BLOOD_WEIGHT = 0.05
 # How far a wall strays from the usual shape, the share of that variance which
 # widens the whole cavity, and the fraction of the contour that the rest spans.
 _SPREAD, _SHARED, _SPAN = 4.5, 0.3, 0.08
@@ -52,35 +53,37 @@ def outline_apical(cine: Cine, landmarks: Any, frame: int = 0) -> np.ndarray:
     cine = check_cine(cine)
     frame = check_frame(frame, len(cine))
     clicks = _check_landmarks(cine, landmarks)
-    unit = np.hypot(*(clicks[1] - clicks[[0, 2]].mean(axis=0))) / _UNITS_A_LENGTH
+    unit = long_axis_and_base(clicks)[0] / _UNITS_A_LENGTH
 
-    # Either hinge may be the septal one; the image tells which.
-    shapes = np.stack([ventricle_shape(clicks[::way], 3 * SITES) for way in (1, -1)])
+    shapes, log_prior = candidate_shapes(clicks, 3 * SITES)
     steps = np.arange(-_REACH - _MARGIN, _REACH + _MARGIN + 1)
     profiles = read_profiles(cine, frame, shapes, False, steps, unit)
     along = np.linspace(0, 1, 3 * SITES)
     sites = along[1::3]
     inner = slice(_MARGIN, -_MARGIN)
-    offsets, probability = expected_offsets(
+    offsets, evidence = expected_offsets(
         _wall_scores(profiles, sites)[..., inner], steps[inner], _covariance(sites)
     )
 
     bends = CubicSpline(sites, offsets / _freedom(sites), axis=1, bc_type="natural")
     moves = unit * bends(along) * _freedom(along)
     lines = shapes + moves[..., np.newaxis] * geometry.normals(shapes, False)
-    line = probability[0] * lines[0] + probability[1] * lines[1, ::-1]
+    lines[2:] = lines[2:, ::-1]
+    line = np.average(lines, axis=0, weights=probabilities(evidence, log_prior))
     return spline.resample(line, False, POINT_COUNT) / cine.pixel_size
 
 
 def _wall_scores(profiles: np.ndarray, sites: np.ndarray) -> np.ndarray:
     """The log likelihood of the endocardium at each step of each profile."""
-    border = np.roll(rise(solidity(profiles), _EDGE_WIDTH), _TRABECULAE, axis=-1)
+    solid = solidity(profiles)
+    border = np.roll(rise(solid, _EDGE_WIDTH), _TRABECULAE, axis=-1)
     # The free wall is often too faint to see, but the pericardium behind it is not.
     backing = np.roll(rise(profiles, _EDGE_WIDTH), -_FREE_WALL, axis=-1)
     free = np.interp(sites, (0.35, 0.5), (0, 1))[:, np.newaxis]
-    return (1 - free) * _SEPTAL_WEIGHT * border + free * (
-        _FREE_WEIGHT * border + _PERICARDIUM_WEIGHT * backing
-    )
+    septal_score = _SEPTAL_WEIGHT * border
+    free_score = _FREE_WEIGHT * border + _PERICARDIUM_WEIGHT * backing
+    blood_inside = np.cumsum((0.5 - solid).clip(min=0), axis=-1)
+    return (1 - free) * septal_score + free * free_score + _BLOOD_WEIGHT * blood_inside
 
 
 def _freedom(along: np.ndarray) -> np.ndarray:
@@ -101,8 +104,7 @@ def _check_landmarks(cine: Cine, landmarks: Any) -> np.ndarray:
     if len(clicks) != 3:
         raise EchowallError(f"There are {len(clicks)} landmarks, not 3. {advice}")
     square = clicks * cine.pixel_size
-    length = np.hypot(*(square[1] - square[[0, 2]].mean(axis=0)))
-    width = 2 * geometry.area(square) / max(length, 1e-12)
+    length, width = long_axis_and_base(square)
     long_enough = length >= _SHORTEST_PIXELS * cine.pixel_size.min()
     if not (long_enough and _BASE_LIMITS[0] < width / length < _BASE_LIMITS[1]):
         raise EchowallError(

@@ -32,8 +32,8 @@ def expected_offsets(
     Returns
     -------
     mean : (H, N) array
-    probability : (H,) array
-        Of each hypothesis, by how well each site is foretold by the others.
+    evidence : (H,) array
+        Each hypothesis's log likelihood: how well each site is foretold by the others.
     """
     likelihood = np.exp(scores - scores.mean(axis=-1, keepdims=True))
     identity = np.eye(scores.shape[1])
@@ -61,12 +61,10 @@ def expected_offsets(
         mean = joint @ pull
 
     evidence = np.log((foretold * likelihood).sum(axis=-1)).sum(axis=-1)
-    return mean[..., 0], probabilities(evidence)
+    return mean[..., 0], evidence
 
 
-def probabilities(
-    evidence: np.ndarray, log_prior: np.ndarray | float = 0.0
-) -> np.ndarray:
+def probabilities(evidence: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
     """Weigh hypotheses by their log likelihoods, summed over the sites."""
     log_odds = _EVIDENCE_DISCOUNT * evidence + log_prior
     return _normalised(np.exp(log_odds - log_odds.max()))

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import ndimage, sparse
 
 from ..contours import geometry, raster, spline
+from .controls import Controls
 from .ventricle import LENGTH
 
 _BLOOD = -np.inf
@@ -54,7 +55,7 @@ class Tissue:
         closed: bool,
         points: np.ndarray,
         beam: np.ndarray,
-        papillary: bool,
+        controls: Controls,
         rng: np.random.Generator,
     ) -> "Tissue":
         """Build the heart round (2, N, 2) `walls`; `beam` is the sound's direction."""
@@ -76,9 +77,9 @@ class Tissue:
         )
         tissue._paint_wall_and_surroundings(rng)
         if closed:
-            tissue._paint_short_axis(endo, papillary)
+            tissue._paint_short_axis(endo, controls.papillary)
         else:
-            tissue._paint_long_axis(endo, papillary)
+            tissue._paint_long_axis(endo, controls)
         # Patches a few millimetres wide outlast the speckle, as real texture does.
         tissue.level += 3.0 * _patches(points, 0.07, rng)
         return tissue
@@ -115,19 +116,25 @@ class Tissue:
             self._paint_papillary(endo, 0.62, (0.23, 0.21))
             self._paint_papillary(endo, 0.91, (0.2, 0.24))
 
-    def _paint_long_axis(self, endo: np.ndarray, papillary: bool) -> None:
-        base = LENGTH / 2
-        below = self.points[:, 0] > base
+    def _paint_long_axis(self, endo: np.ndarray, controls: Controls) -> None:
+        base, last = LENGTH / 2, len(endo) - 1
+        muscle = (self.position % last > 0) & (self.depth > 0) & (self.depth < 1)
+        below = (self.points[:, 0] > base) & ~muscle
         self.level[below & (self.depth < 1)] = 4
         self.beyond[below] = 0.45 * (self.points[below, 0] - base)
         self.depth[below] = 0.5
         self._paint_chamber((0.55, -1.55), (1.45, 0.95), 0.15, 0.15, ~below)
-        self._paint_chamber((base + 0.9, -1.8), (0.85, 0.78), 0.12, -0.05, below)
-        self._paint_chamber((base + 0.7, 0), (1.15, 0.92), 0.12, -0.05, below)
-        if papillary:
-            self._paint_papillary(endo, 0.82, (0.42, 0.15))
-        self._paint_leaflet(endo, 0, length=0.92)
-        self._paint_leaflet(endo, len(endo) - 1, length=0.62)
+        if controls.outflow:
+            aorta = (base + 1, endo[[0, last], 1].mean())
+            self._paint_chamber((base + 1, 0.85), (0.75, 0.65), 0.1, -0.05, below)
+            self._paint_chamber(aorta, (1.7, 0.42), 0.1, 0, below)
+        else:
+            self._paint_chamber((base + 0.9, -1.8), (0.85, 0.78), 0.12, -0.05, below)
+            self._paint_chamber((base + 0.7, 0), (1.15, 0.92), 0.12, -0.05, below)
+            self._paint_leaflet(endo, 0, length=0.92)
+            self._paint_leaflet(endo, last, length=0.62)
+        if controls.papillary:
+            self._paint_papillary(endo, 0.8, (0.42, 0.15))
 
     def _paint_chamber(
         self,

@@ -33,6 +33,9 @@ class Controls:
         Turns the heart anticlockwise, in degrees; 90 puts the apex on the left.
     sector : bool
         A phased array's sector, or else a linear array's rectangle.
+    outflow : bool
+        A long axis ends in the narrow outflow tract, as in a parasternal view, and
+        not in the mitral ring. With ``angle=-90`` the septum is nearest the probe.
     frame_rate, heart_rate : float
         Frames a second, and beats a minute.
     beats : float
@@ -72,6 +75,7 @@ class Controls:
     size: float = 48.0
     angle: float = 0.0
     sector: bool = True
+    outflow: bool = False
     frame_rate: float = 30.0
     heart_rate: float = 60.0
     beats: float = 1.0

@@ -66,9 +66,7 @@ def _simulate(controls: Controls, closed: bool) -> Simulation:
     pixel = spacing / (controls.size / 2)
     scanner = Scanner(controls.shape, pixel, controls.sector, rng)
 
-    upright = beating_walls(
-        closed, controls.area_change * rhythm.squeeze, controls.akinetic
-    )
+    upright = beating_walls(closed, rhythm.squeeze, controls)
     twist = controls.twist * rhythm.squeeze[:, np.newaxis, np.newaxis]
     walls = turned(upright, controls.angle + twist) + middle
     scanner.cast_shadow(walls[0].mean(axis=0), controls.dropout)
@@ -79,7 +77,7 @@ def _simulate(controls: Controls, closed: bool) -> Simulation:
         closed,
         turned(points - middle, -controls.angle),
         turned(beam, -controls.angle),
-        controls.papillary,
+        controls,
         rng,
     )
     solid = np.isfinite(tissue.level)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..contours import geometry, spline
 from ..track import POINT_COUNT
+from .controls import Controls
 
 LENGTH = 3.5
 """From the mitral ring to the apex."""
@@ -17,18 +18,16 @@ _APICAL_THINNING = 0.25
 _LONG_AXIS_SHARE = 0.31
 
 
-def beating_walls(
-    closed: bool, ejected: np.ndarray, akinetic: float | None
-) -> np.ndarray:
-    """Return (T, 2, N, 2) walls that have lost the fractions `ejected` of the cavity.
+def beating_walls(closed: bool, squeeze: np.ndarray, controls: Controls) -> np.ndarray:
+    """Return (T, 2, N, 2) upright walls, for a `Rhythm`'s `squeeze`.
 
     A ring runs anticlockwise from 3 o'clock, and an open line from the septal hinge.
     """
-    rest = _ring() if closed else _long_axis()
-    remaining = 1 - ejected[:, np.newaxis, np.newaxis]
+    rest = _ring() if closed else _long_axis(controls.outflow)
+    remaining = 1 - controls.area_change * squeeze[:, np.newaxis, np.newaxis]
     endo = rest * np.sqrt(remaining) if closed else _shortened(rest, remaining)
-    if akinetic is not None:
-        endo = _with_akinetic_segment(endo, rest, closed, akinetic)
+    if controls.akinetic is not None:
+        endo = _with_akinetic_segment(endo, rest, closed, controls.akinetic)
 
     thickness = np.full(POINT_COUNT, _WALL_THICKNESS)
     if not closed:
@@ -61,10 +60,12 @@ def _ring() -> np.ndarray:
     return reach * np.hstack([-np.sin(turn), np.cos(turn)])
 
 
-def _long_axis() -> np.ndarray:
+def _long_axis(outflow: bool) -> np.ndarray:
     turn = np.linspace(np.pi, 0, 16 * POINT_COUNT)
     height = np.sin(turn)
     width = np.cos(turn) * (0.8 + 1.15 * height - 1.35 * height**2 + 0.9 * height**3)
+    if outflow:
+        width *= 1 - np.where(width > 0, 0.95, 0.1) * np.exp(-height / 0.11)
     line = np.stack([LENGTH * (0.5 - height), width / 1.05 - 0.12 * height**2], axis=1)
     return spline.resample(line, False, POINT_COUNT)
 
