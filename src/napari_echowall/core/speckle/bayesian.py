@@ -6,54 +6,110 @@ from functools import lru_cache
 import numpy as np
 
 from ..settings.despeckle import DespeckleSettings
-from .compression import RAYLEIGH_LOG_DEVIATION, Compression
-from .priors import make_prior
-from .solver import count_levels, solve
+from .compression import Compression
+from .priors import make_prior, speckle_window
+from .pyramid import box, double, halve, smooth
+from .solver import solve
 from .temporal import Echo, pool
 from .texture import Texture
 from .windows import best_sizes
 
 _REMEMBERED_FRAMES = 6
+# The median slope of a crisp scene and of a soft one: the rise in log power over a
+# speckle's length, relative to the speckle's contrast, seen through a blur this wide.
+_CRISP, _SOFT = 0.075, 0.16
+_BLUR_IN_SPECKLES = 6
+_PIXELS_A_SPECKLE = 1.7
 
 
-def bayesian_filter(
-    read: Callable[[int], np.ndarray],
-    frame_count: int,
-    tissue: np.ndarray,
-    compression: Compression,
-    texture: Texture,
-    window: float | None,
-    settings: DespeckleSettings,
-) -> Callable[[int], np.ndarray]:
-    """Return the function from a frame's index to its estimated grey levels.
+class BayesianFilter:
+    """Called with a frame's index, returns its estimated grey levels.
 
-    `read` gives a frame's grey levels on the pixels of `tissue`. With `window`
-    None, each pixel of each frame takes its own from the window-size image.
+    `read` gives a frame's grey levels on the pixels of `tissue`. `window` is a
+    width that overrides the settings' rule.
     """
-    levels = count_levels(texture.cell)
-    rows, cols = tissue.shape
-    block = 2**levels
-    inside = np.zeros((rows + -rows % block, cols + -cols % block), np.float32)
-    inside[:rows, :cols] = tissue
-    looks_a_block = np.prod([np.hypot(block / size, 0.8) for size in texture.size])
-    variance = float((texture.deviation / RAYLEIGH_LOG_DEVIATION) ** 2 / looks_a_block)
 
-    @lru_cache(_REMEMBERED_FRAMES)
-    def echo(frame: int) -> Echo:
-        power = np.zeros_like(inside)
-        np.square(compression.undo(read(frame)), out=power[:rows, :cols])
-        power *= inside
-        return Echo.of(power, levels)
+    def __init__(
+        self,
+        read: Callable[[int], np.ndarray],
+        frame_count: int,
+        tissue: np.ndarray,
+        compression: Compression,
+        texture: Texture,
+        window: float | None,
+        settings: DespeckleSettings,
+    ) -> None:
+        self._read, self._frame_count, self._shape = read, frame_count, tissue.shape
+        self._compression, self._texture, self._settings = (
+            compression,
+            texture,
+            settings,
+        )
+        # A pixel of the coarsest grid holds a few speckles.
+        coarsest = 1 + round(np.log2(texture.cell))
+        rows, cols = tissue.shape
+        padding = -rows % 2**coarsest, -cols % 2**coarsest
+        self._inside = np.zeros(np.add(tissue.shape, padding), np.float32)
+        self._inside[:rows, :cols] = tissue
 
-    def estimate(frame: int) -> np.ndarray:
-        own = echo(frame)
-        power, trust = own.power, inside
-        if settings.temporal and frame_count > 1:
-            others = [echo(n) for n in (frame - 1, frame + 1) if 0 <= n < frame_count]
-            power, trust = pool(own, others, inside, variance)
-        widths = window or best_sizes(np.sqrt(own.power), inside > 0).astype(np.float32)
-        prior = make_prior(settings, texture, widths)
-        log_power = solve(power, trust, prior, texture.cell)
-        return compression.from_log(log_power[:rows, :cols] / 2)
+        self._softness = 0.0
+        if settings.match_speckle and texture.deviation > 0:
+            self._softness = self._measure_softness(coarsest)
+        # A soft scene has no detail finer than its speckle, so it needs no finer grid.
+        spare = np.log2(min(texture.size) / _PIXELS_A_SPECKLE)
+        finest = int(max(spare, 0)) if self._softness > 0.5 else 0
+        self._levels = range(finest, coarsest + 1)
+        self._trust = halve(self._inside, finest)
+        if window is None and settings.window_rule != "pixel":
+            window = speckle_window(texture, self._softness)
+        self._window = window
 
-    return estimate
+        looks = np.prod(np.hypot(2**coarsest / np.array(texture.size), 0.8))
+        self._block_variance = float(texture.contrast**2 / looks)
+        self._echo = lru_cache(_REMEMBERED_FRAMES)(self._read_echo)
+
+    def __call__(self, frame: int) -> np.ndarray:
+        echo = self._echo(frame)
+        power, trust = echo.power, self._trust
+        if self._settings.temporal and self._frame_count > 1:
+            beside = [n for n in (frame - 1, frame + 1) if 0 <= n < self._frame_count]
+            neighbours = [self._echo(n) for n in beside]
+            power, trust = pool(echo, neighbours, trust, self._block_variance)
+        window = self._window or self._window_image(frame)
+        prior = make_prior(self._settings, self._texture, self._softness, window)
+        log_power = solve(power, trust, prior, self._texture.cell, self._levels)
+        grey = double(self._compression.from_log(log_power, 2), self._levels[0])
+        return grey[: self._shape[0], : self._shape[1]]
+
+    def _power(self, frame: int) -> np.ndarray:
+        power = np.zeros_like(self._inside)
+        rows, cols = self._shape
+        np.square(self._compression.undo(self._read(frame)), out=power[:rows, :cols])
+        power *= self._inside
+        return power
+
+    def _read_echo(self, frame: int) -> Echo:
+        power = halve(self._power(frame), self._levels[0])
+        return Echo.of(power, len(self._levels) - 1)
+
+    def _window_image(self, frame: int) -> np.ndarray:
+        sizes = best_sizes(np.sqrt(self._power(frame)), self._inside > 0)
+        return sizes.astype(np.float32)
+
+    def _measure_softness(self, level: int) -> float:
+        """0 if most of the scene is flat, rising to 1 if most of it slopes."""
+        cell, block = self._texture.cell, 2**level
+        share = halve(self._inside, level)
+        power = halve(self._power(self._frame_count // 2), level)
+        blurred, covered = np.log(power / (share + 1e-6) + 1e-20) * share, share
+        taps = box(_BLUR_IN_SPECKLES * cell / block)
+        for _ in range(2):
+            blurred, covered = smooth(blurred, taps), smooth(covered, taps)
+        scene = blurred / (covered + 1e-6)
+        down, right = scene[1:, :-1] - scene[:-1, :-1], scene[:-1, 1:] - scene[:-1, :-1]
+        squares = (down**2 + right**2)[share[:-1, :-1] > 0.5]
+        if len(squares) == 0:
+            return 0.0
+        typical = np.sqrt(np.partition(squares, len(squares) // 2)[len(squares) // 2])
+        slope = typical * cell / block / self._texture.contrast
+        return float(np.interp(slope, (_CRISP, _SOFT), (0, 1)))

@@ -6,10 +6,7 @@ import numpy as np
 
 from ..cine import Cine
 from ..errors import EchowallError
-from .texture import Sample, Texture
-
-RAYLEIGH_LOG_DEVIATION = float(np.pi / np.sqrt(24))
-"""Standard deviation of the logarithm of a Rayleigh amplitude."""
+from .texture import RAYLEIGH_LOG_DEVIATION, Sample, Texture
 
 _DECIBELS_A_NEPER = 20 / float(np.log(10))
 # Scanners smooth speckle, so its spread alone would suggest an absurd dynamic range.
@@ -17,6 +14,7 @@ _DECIBELS_A_NEPER = 20 / float(np.log(10))
 _WIDEST_DECIBELS = 60.0
 # Amplitudes stay within this many nepers of the typical one, for float32's sake.
 _REACH = 10.0
+_FAINTEST = float(np.exp(-_REACH))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,23 +42,33 @@ class Compression:
 
     def undo(self, grey: np.ndarray) -> np.ndarray:
         """Return grey levels as positive float32 amplitudes."""
-        values = np.array(grey, dtype=np.float32)
         if self.scale is None:
-            values *= 1 / self.level
-            return values.clip(np.exp(-_REACH), np.exp(_REACH), out=values)
-        values -= self.level
-        values *= 1 / self.scale
-        return np.exp(values.clip(-_REACH, _REACH, out=values), out=values)
+            values = np.multiply(grey, 1 / self.level, dtype=np.float32)
+            return values.clip(_FAINTEST, 1 / _FAINTEST, out=values)
+        values = self.to_log(grey)
+        return np.exp(values, out=values)
 
     def redo(self, amplitude: np.ndarray) -> np.ndarray:
         """Return amplitudes as grey levels, neither rounded nor clipped."""
         return self.from_log(np.log(amplitude))
 
-    def from_log(self, log_amplitude: np.ndarray) -> np.ndarray:
-        """Return the grey levels of amplitudes given by their logarithm."""
+    def to_log(self, grey: np.ndarray) -> np.ndarray:
+        """Return the logarithm of the amplitudes that grey levels stand for."""
         if self.scale is None:
-            return self.level * np.exp(log_amplitude)
-        return self.level + self.scale * log_amplitude
+            return np.log(self.undo(grey))
+        values = np.subtract(grey, self.level, dtype=np.float32)
+        values *= 1 / self.scale
+        return values.clip(-_REACH, _REACH, out=values)
+
+    def from_log(self, logarithm: np.ndarray, exponent: float = 1.0) -> np.ndarray:
+        """Return grey levels from the logarithm of ``amplitude ** exponent``."""
+        values = logarithm * ((self.scale or 1.0) / exponent)
+        if self.scale is None:
+            np.exp(values, out=values)
+            values *= self.level
+        else:
+            values += self.level
+        return values
 
 
 def estimate_compression(
@@ -110,9 +118,7 @@ def measure_speckle(
         kind == "auto" and dynamic_range is None and _looks_linear(sample)
     ):
         compression = Compression(typical if typical > 0 else high, None)
-        centres, arms = (
-            np.log(compression.undo(grey)) for grey in (sample.centres, sample.arms)
-        )
+        centres, arms = map(compression.to_log, (sample.centres, sample.arms))
         return compression, Sample(centres, arms, sample.extent).texture()
 
     texture = sample.texture()
@@ -139,10 +145,12 @@ def _looks_linear(sample: Sample) -> bool:
     if len(grey) < 30 or grey.min() < 0 or np.mean(grey == grey.min()) > 0.1:
         return False
     contrast = ((grey - level) / (grey + level + 1e-30))[np.argsort(level)]
-    dark, bright = (np.sort(half) for half in np.array_split(contrast, 2))
-
-    def width(half: np.ndarray) -> float:
-        return float(half[len(half) * 3 // 4] - half[len(half) // 4])
-
-    # A Rayleigh amplitude gives a width of 0.38 at any level.
-    return width(bright) > 0.15 and width(dark) < 1.3 * width(bright)
+    dark, bright = (
+        np.sort(half)[(len(half) * np.array([0.1, 0.25, 0.5, 0.75, 0.9])).astype(int)]
+        for half in np.array_split(contrast, 2)
+    )
+    width = bright[3] - bright[1]
+    low, _, middle, _, high = (1 + bright) / (1 - bright + 1e-6)
+    # Rayleigh amplitudes give a width of 0.39 at any level, and a lean of 0.18.
+    leans = low + high - 2 * middle > 0.02 * (high - low)
+    return bool(width > 0.2 and 0.6 < (dark[3] - dark[1]) / width < 1.25 and leans)

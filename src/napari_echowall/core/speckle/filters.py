@@ -2,6 +2,7 @@
 
 import dataclasses
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,12 @@ from ..cine import Cine, check_cine, check_frame
 from ..settings.base import takes_settings
 from ..settings.despeckle import DespeckleSettings
 from ..work import Progress, count_workers, map_in_order
-from .bayesian import bayesian_filter
+from .bayesian import BayesianFilter
 from .classical import classical_filter
 from .compression import measure_speckle
-from .priors import speckle_window
 from .windows import check_outline, gate_histogram
 
 _MOST_BYTES_AT_ONCE = 300e6
-_FAINTEST_SPECKLE = 1e-3  # Nepers; a loop with less is returned as it is.
 _OUTLINE_MARGIN = 0.25  # Of the outline's extent.
 
 
@@ -33,8 +32,6 @@ class FrameFilter:
         How the grey levels were taken to encode amplitudes.
     texture : Texture
         The speckle's size in pixels, and its deviation in nepers.
-    window : float or None
-        The width of TV-AWS's window in pixels; None if each pixel has its own.
     """
 
     def __init__(
@@ -46,29 +43,35 @@ class FrameFilter:
         self.compression, self.texture = measure_speckle(
             cine, settings.compression, settings.dynamic_range, _around(outline)
         )
-        self.window = self._choose_window(outline, frame)
 
         rows, cols = (np.flatnonzero(cine.tissue.any(axis=axis)) for axis in (1, 0))
         box = self._box = slice(rows[0], rows[-1] + 1), slice(cols[0], cols[-1] + 1)
         tissue = self._tissue = cine.tissue[box]
-        self._share = (tissue / np.count_nonzero(tissue)).astype(np.float32)
+        self._weights = tissue.astype(np.float32)
+        self._area = int(np.count_nonzero(tissue))
 
         def read(index: int) -> np.ndarray:
             return cine.read(index, *box)
 
         measured = tissue, self.compression, self.texture
+        self._estimate: Callable[[int], np.ndarray]
         if settings.method in ("median", "sbf"):
             self._estimate = classical_filter(read, *measured, settings)
-        else:
-            self._estimate = bayesian_filter(
-                read, len(cine), *measured, self.window, settings
-            )
+            return
+        window = settings.window and settings.window // 2 * 2 + 1
+        by_histogram = (settings.method, settings.window_rule) == (
+            "tv-aws",
+            "histogram",
+        )
+        if window is None and by_histogram:
+            window = gate_histogram(cine, outline, frame, self.compression)[2]
+        self._estimate = BayesianFilter(read, len(cine), *measured, window, settings)
 
     def __call__(self, frame: int) -> np.ndarray:
         """Return one filtered frame, in the loop's own type and grey scale."""
         frame = check_frame(frame, len(self._cine))
         result = self._cine.read(frame).copy()
-        if self.texture.deviation > _FAINTEST_SPECKLE:
+        if self.texture.deviation > 0:
             grey = result[self._box]
             estimate = self._with_brightness_of(grey, self._estimate(frame))
             if grey.dtype.kind != "f":
@@ -76,32 +79,24 @@ class FrameFilter:
             np.copyto(grey, estimate, casting="unsafe", where=self._tissue)
         return result
 
-    def _choose_window(self, outline: np.ndarray | None, frame: int) -> float | None:
-        settings = self.settings
-        if settings.window is not None:
-            return settings.window // 2 * 2 + 1
-        if settings.method != "tv-aws" or settings.window_rule == "speckle":
-            return speckle_window(self.texture)
-        if settings.window_rule == "histogram":
-            return gate_histogram(self._cine, outline, frame, self.compression)[2]
-        return None
-
     def _with_brightness_of(self, grey: np.ndarray, estimate: np.ndarray) -> np.ndarray:
         """Give `estimate`, in place, the range of `grey` and its mean in the tissue."""
-        grey = grey.astype(np.float32)
-        wanted, low, high = self._mean(grey), grey.min(), grey.max()
-        # Clipping moves the mean again, which the later rounds make up for.
-        for _ in range(3):
+        wanted, low, high = self._mean(grey), float(grey.min()), float(grey.max())
+        # Clipping moves the mean again, which later rounds make up for.
+        for clipped in (False, True, True, True):
             mean = self._mean(estimate)
-            if not self.compression.linear:
+            if clipped and abs(wanted - mean) <= 1e-4 * abs(wanted):
+                break
+            if self.compression.linear:
+                estimate *= wanted / mean if mean > 0 else 0.0
+            else:
                 estimate += wanted - mean
-            elif mean > 0:
-                estimate *= wanted / mean
             estimate.clip(low, high, out=estimate)
         return estimate
 
     def _mean(self, image: np.ndarray) -> float:
-        return float(np.einsum("ij,ij->i", image, self._share).sum())
+        values = image.astype(np.float32, copy=False)
+        return float(np.einsum("ij,ij->i", values, self._weights).sum()) / self._area
 
 
 @takes_settings(DespeckleSettings)

@@ -6,16 +6,17 @@ from functools import cache
 import numpy as np
 
 from ..settings.despeckle import DespeckleSettings
-from .compression import RAYLEIGH_LOG_DEVIATION
 from .pyramid import box, halve, smooth
 from .solver import Prior
 from .texture import Texture
 from .windows import SIZES
 
 # For independent Rayleigh speckle, in units of the log power. They scale with the
-# speckle's contrast, and with powers of its size found on phantoms.
-_FLOOR, _FLOOR_POWER = 0.5, -0.7
-_ROUNDING, _ROUNDING_POWER = 0.09, -0.4
+# speckle's contrast, and with powers of its size found on phantoms. Each pair is for
+# a crisp scene of flat regions, and for a soft one that slopes everywhere.
+_FLOOR, _FLOOR_POWER = (0.25, 0.16), -0.7
+_ROUNDING, _ROUNDING_POWER = (0.09, 0.6), -0.4
+_WINDOW, _WINDOW_POWER = (3.0, 5.0), 0.5
 _TV_WEIGHT, _TV_POWER = 1.2, 0.8
 _L2_STIFFNESS = 4.0
 # The paper has no floor, but needs one: its energy falls without end on a flat image.
@@ -66,9 +67,7 @@ class AdaptiveWeight:
     def _mean_by_pixel(
         self, gradient: np.ndarray, widths: np.ndarray, pixel: int
     ) -> np.ndarray:
-        while widths.shape != gradient.shape:
-            widths = halve(widths)
-        widths = widths.clip(SIZES[0], SIZES[-1])
+        widths = halve(widths, pixel.bit_length() - 1).clip(SIZES[0], SIZES[-1])
         mean = np.zeros_like(gradient)
         for size in SIZES.tolist():
             share = np.maximum(1 - np.abs(widths - size) / 2, 0)
@@ -76,18 +75,19 @@ class AdaptiveWeight:
         return mean
 
 
-def speckle_window(texture: Texture) -> float:
-    """The width of window that suits the speckle's size."""
-    return 3 * float(np.sqrt(texture.cell))
+def speckle_window(texture: Texture, softness: float) -> float:
+    """The width of window that suits the speckle's size and the scene."""
+    return _blend(_WINDOW, softness) * texture.cell**_WINDOW_POWER
 
 
 def make_prior(
-    settings: DespeckleSettings, texture: Texture, window: float | np.ndarray
+    settings: DespeckleSettings,
+    texture: Texture,
+    softness: float,
+    window: float | np.ndarray,
 ) -> Prior:
     """Return the prior of a Bayesian method, for speckle measured on log amplitudes."""
-    # Smoothed speckle is like a mean of 1 / contrast ** 2 Rayleigh looks.
-    contrast = texture.deviation / RAYLEIGH_LOG_DEVIATION
-    cell, strength = texture.cell, settings.strength
+    contrast, cell, strength = texture.contrast, texture.cell, settings.strength
     if settings.method == "l2":
         unreached = 100.0
         return FixedWeight(strength * _L2_STIFFNESS * cell * unreached, unreached)
@@ -97,12 +97,16 @@ def make_prior(
     gain, floor, rounding = strength, _PAPER_FLOOR, 0.0
     if settings.match_speckle:
         gain = strength * contrast**2
-        floor = _FLOOR * contrast * cell**_FLOOR_POWER
-        rounding = _ROUNDING * contrast * cell**_ROUNDING_POWER
+        floor = _blend(_FLOOR, softness) * contrast * cell**_FLOOR_POWER
+        rounding = _blend(_ROUNDING, softness) * contrast * cell**_ROUNDING_POWER
     if settings.method == "benford":
         return AdaptiveWeight(gain, floor, rounding, 1.0)
     width = window if settings.weight == "local" else None
     return AdaptiveWeight(gain, floor, rounding, width, settings.window_shape)
+
+
+def _blend(ends: tuple[float, float], softness: float) -> float:
+    return float(ends[0] * (ends[1] / ends[0]) ** softness)
 
 
 def _taps(shape: str, width: float) -> np.ndarray:

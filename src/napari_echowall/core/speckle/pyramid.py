@@ -5,19 +5,23 @@ import numpy as np
 from ..work import kernel
 
 
-def halve(image: np.ndarray) -> np.ndarray:
-    """Average blocks of 2 by 2 pixels of an image with even sides."""
-    result = np.empty((image.shape[0] // 2, image.shape[1] // 2), np.float32)
-    _halve(image, result)
-    return result
+def halve(image: np.ndarray, times: int = 1) -> np.ndarray:
+    """Average blocks of 2 by 2 pixels; the sides must divide evenly."""
+    for _ in range(times):
+        result = np.empty((image.shape[0] // 2, image.shape[1] // 2), np.float32)
+        _halve(image, result)
+        image = result
+    return image
 
 
-def double(image: np.ndarray) -> np.ndarray:
+def double(image: np.ndarray, times: int = 1) -> np.ndarray:
     """Interpolate an image bilinearly to twice its size."""
-    rows, cols = image.shape
-    result = np.empty((2 * rows, 2 * cols), np.float32)
-    _double(image, np.empty(cols + 2, np.float32), result)
-    return result
+    for _ in range(times):
+        rows, cols = image.shape
+        result = np.empty((2 * rows, 2 * cols), np.float32)
+        _double(image, np.empty(cols + 2, np.float32), result)
+        image = result
+    return image
 
 
 def smooth(image: np.ndarray, taps: np.ndarray) -> np.ndarray:

@@ -17,9 +17,8 @@ import numpy as np
 from ..work import kernel
 from .pyramid import box, double, halve, smooth
 
-# Steps in each round, on the coarse grids and on the image's own.
-_COARSE_ROUNDS, _FINE_ROUNDS = (14,), (9, 9)
-_STEP = 0.17
+# The rounds on each coarse grid and on the finest: their steps, and a step's size.
+_COARSE_ROUNDS, _FINE_ROUNDS = [(12, 0.33)], [(6, 0.25)] * 2
 _START = box(3)
 
 
@@ -36,47 +35,40 @@ class Prior(Protocol):
         """Return alpha on a grid whose pixels are `pixel` image pixels wide."""
 
 
-def count_levels(cell: float) -> int:
-    """Return how often to halve an image for a pixel to hold a few speckles."""
-    return 1 + round(np.log2(cell))
-
-
 def solve(
-    power: np.ndarray, trust: np.ndarray, prior: Prior, cell: float
+    power: np.ndarray, trust: np.ndarray, prior: Prior, cell: float, levels: range
 ) -> np.ndarray:
     """Return the logarithm of the expected power.
 
     Parameters
     ----------
     power : (rows, cols) array of float32
-        ``w q``. Its sides must be multiples of ``2 ** count_levels(cell)``.
+        ``w q`` on the finest grid.
     trust : (rows, cols) array of float32
         w, the weight of each pixel's data: 0 outside the tissue.
     prior : Prior
     cell : float
-        The speckle's size in pixels.
+        The speckle's size in image pixels.
+    levels : range
+        How often the image is halved for each grid, finest first.
     """
     grids = [(power, trust)]
-    for _ in range(count_levels(cell)):
+    for _ in levels[1:]:
         grids.append((halve(grids[-1][0]), halve(grids[-1][1])))
 
     power, trust = grids[-1]
     estimate = np.log((smooth(power, _START) + 1e-20) / (smooth(trust, _START) + 1e-20))
     down, right = np.zeros_like(estimate), np.zeros_like(estimate)
-    for level, (power, trust) in reversed(list(enumerate(grids))):
-        pixel = 2**level
-        if estimate.shape != power.shape:
-            estimate, down, right = (
-                double(estimate),
-                double(2 * down),
-                double(2 * right),
-            )
+    for level in reversed(levels):
+        (power, trust), pixel = grids.pop(), 2**level
+        if level != levels[-1]:
+            estimate, down, right = map(double, (estimate, 2 * down, 2 * right))
             down[-1] = 0
         ratio = np.negative(estimate)
         np.exp(ratio, out=ratio)
         ratio *= power
         ahead, gradient = estimate.copy(), np.empty_like(estimate)
-        for steps in _COARSE_ROUNDS if level else _FINE_ROUNDS:
+        for steps, step in _COARSE_ROUNDS if grids else _FINE_ROUNDS:
             _gradient(estimate, trust, np.float32(1 / pixel), gradient)
             _descend(
                 estimate,
@@ -89,7 +81,7 @@ def solve(
                 np.zeros(estimate.shape[1], np.float32),
                 np.float32(pixel),
                 np.float32(prior.rounding * pixel),
-                np.float32(_STEP * np.sqrt(pixel / cell)),
+                np.float32(step * np.sqrt(pixel / cell)),
                 steps,
             )
     return estimate
@@ -138,7 +130,7 @@ def _descend(
     rows, cols = estimate.shape
     zero, one, tiny = np.float32(0), np.float32(1), np.float32(1e-12)
     dual_step = one / (np.float32(8) * step)
-    damping, shrink = dual_step * rounding + tiny, one / pixel
+    damping, shrink, inertia = dual_step * rounding + tiny, one / pixel, one / step
     # Each step follows one row behind the last, so the rows in use stay in cache.
     for lead in range(rows + steps - 1):
         for row in range(min(lead, rows - 1), max(lead - steps, -1), -1):
@@ -158,17 +150,15 @@ def _descend(
 
             ups = down[row - 1] if row else nothing
             values, ratios = estimate[row], ratio[row]
-            # `here` is free until the end of this step, and holds the divergence.
-            here[0] = downs[0] - ups[0] + rights[0]
+            # `here` is free until the end of this step, and holds the net force.
+            here[0] = downs[0] - ups[0] + rights[0] - known[0]
             for col in range(cols - 1):
-                flow = downs[col + 1] - ups[col + 1]
-                here[col + 1] = flow + rights[col + 1] - rights[col]
+                flow = downs[col + 1] - ups[col + 1] + rights[col + 1] - rights[col]
+                here[col + 1] = flow - known[col + 1]
             for col in range(cols):
-                pull = here[col] + ratios[col] - known[col]
-                change = min(max(step * pull / (one + step * ratios[col]), -one), one)
-                series = np.float32(1 / 6) - change * np.float32(1 / 30)
-                ratios[col] *= one - change * (
-                    one - change * (np.float32(0.5) - change * series)
-                )
+                newton = (here[col] + ratios[col]) / (inertia + ratios[col])
+                change = min(max(newton, -one), one)
+                series = np.float32(0.5) - change * np.float32(1 / 7)
+                ratios[col] *= one - change + change * change * series
                 value = values[col] + change
                 values[col], here[col] = value, value + change

@@ -24,10 +24,7 @@ class Echo:
     @classmethod
     def of(cls, power: np.ndarray, levels: int) -> "Echo":
         """Summarise `power` in blocks ``2 ** levels`` pixels wide."""
-        blocks = power
-        for _ in range(levels):
-            blocks = halve(blocks)
-        return cls(power, np.log(blocks + 1e-20))
+        return cls(power, np.log(halve(power, levels) + 1e-20))
 
 
 def pool(
@@ -43,9 +40,7 @@ def pool(
             2 * variance
         )
         share = ((_MOVED - mismatch) / (_MOVED - _SAME)).clip(0, 1)
-        while share.shape != tissue.shape:
-            share = double(share)
-        shares.append(share)
+        shares.append(double(share, round(np.log2(len(tissue) / len(share)))))
     if len(neighbours) == 1:
         shares.append(np.zeros_like(tissue))
     power, trust = np.empty_like(tissue), np.empty_like(tissue)

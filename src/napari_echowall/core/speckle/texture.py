@@ -9,8 +9,11 @@ from ..cine import Cine
 LAGS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24])
 """The distances, in pixels, at which grey levels are compared."""
 
+RAYLEIGH_LOG_DEVIATION = float(np.pi / np.sqrt(24))
+"""Standard deviation of the logarithm of a Rayleigh amplitude."""
+
 _FRAMES = 4
-_MOST_SITES, _PIXELS_A_SITE = 3000, 16
+_MOST_SITES, _PIXELS_A_SITE = 2400, 16
 _FEWEST_SITES = 30
 # The mean of the smallest three quarters of |2 z(0) - z(-h) - z(h)|, for independent
 # log-Rayleigh z of unit standard deviation.
@@ -34,6 +37,11 @@ class Texture:
 
     deviation: float
     size: tuple[float, float]
+
+    @property
+    def contrast(self) -> float:
+        """A deviation in nepers over Rayleigh's: ``n ** -0.5`` for a mean of n."""
+        return self.deviation / RAYLEIGH_LOG_DEVIATION
 
     @property
     def cell(self) -> float:
@@ -63,27 +71,28 @@ class Sample:
         """Sample a few frames from all over the loop, optionally within `box`."""
         box = box or (slice(None), slice(None))
         tissue, reach = cine.tissue[box], LAGS[-1]
-        inside = np.zeros(np.add(tissue.shape, 2 * reach), bool)
-        inside[reach:-reach, reach:-reach] = tissue
-        places = np.flatnonzero(inside)
-        count = min(_MOST_SITES, max(len(places) // _PIXELS_A_SITE, 500), len(places))
-        # Steps of the golden ratio cover the area evenly and never fall into a grid.
-        sites = places[(np.arange(count) * 0.6180339887 % 1 * len(places)).astype(int)]
-        steps = np.multiply.outer(np.outer([inside.shape[1], 1], [-1, 1]), LAGS)
-        offsets = np.append(steps, 0)[:, np.newaxis]
+        area = np.count_nonzero(tissue)
+        rows, cols = _scatter(tissue, area)
+        steps = np.multiply.outer([-1, 1], LAGS)
+        across = np.append(np.zeros_like(steps), steps)[:, np.newaxis]
+        down = np.append(steps, np.zeros_like(steps))[:, np.newaxis]
+        padded = np.zeros(np.add(tissue.shape, 2 * reach), bool)
+        padded[reach:-reach, reach:-reach] = tissue
 
         frames = np.unique(np.linspace(0, len(cine) - 1, _FRAMES).astype(int))
-        padded = np.full(inside.shape, np.nan, np.float32)
-        values = []
-        for frame, share in zip(
-            frames, np.array_split(sites, len(frames)), strict=True
-        ):
-            pixels = cine.read(frame, *box)
-            np.copyto(padded[reach:-reach, reach:-reach], pixels, where=tissue)
-            values.append(padded.take(share + offsets))
-        table = np.concatenate(values, axis=1)
-        arms = table[:-1].reshape(*steps.shape, count)
-        return cls(table[-1], arms, float(np.sqrt(len(places))))
+        width, places = tissue.shape[1], rows * tissue.shape[1] + cols
+        offsets = np.append(down * width + across, 0)[:, np.newaxis]
+        shares = np.array_split(places, len(frames))
+        values = [
+            cine.read(frame, *box).take(share + offsets, mode="clip")
+            for frame, share in zip(frames, shares, strict=True)
+        ]
+        table = np.concatenate(values, axis=1, dtype=np.float32)
+        width = padded.shape[1]
+        places = (rows + reach) * width + cols + reach
+        table[:-1][~padded.take(places + (down * width + across))] = np.nan
+        arms = table[:-1].reshape(2, *steps.shape, len(places))
+        return cls(table[-1], arms, float(np.sqrt(area)))
 
     def surroundings(self) -> np.ndarray:
         """The mean level near each site, with little of the site's own speckle."""
@@ -114,12 +123,24 @@ class Sample:
         return Texture(deviation, (float(rows), float(cols)))
 
 
+def _scatter(tissue: np.ndarray, area: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns of sites that cover the tissue evenly, but not as a grid."""
+    wanted = min(max(area // _PIXELS_A_SITE, 600), _MOST_SITES, area)
+    count = np.arange(wanted * tissue.size // max(area, 1))
+    # Roberts's sequence: steps of the plastic number's first two inverse powers.
+    rows = (np.modf(count * 0.7548776662)[0] * tissue.shape[0]).astype(int)
+    cols = (np.modf(count * 0.5698402910)[0] * tissue.shape[1]).astype(int)
+    inside = tissue[rows, cols]
+    return rows[inside], cols[inside]
+
+
 def _spread(differences: np.ndarray) -> np.ndarray:
     """Robust standard deviation for each axis and lag, never falling with the lag."""
     ordered = np.sort(np.abs(differences), axis=-1)  # NaN goes last.
-    kept = (_KEPT * np.isfinite(ordered).sum(axis=-1, keepdims=True)).astype(int)
-    totals = ordered.sum(axis=-1, where=np.arange(ordered.shape[-1]) < kept)
-    means = totals / np.maximum(kept[..., 0], 1)
+    means = np.zeros(ordered.shape[:-1])
+    for index in np.ndindex(means.shape):
+        if kept := int(_KEPT * ordered[index].searchsorted(np.inf)):
+            means[index] = ordered[index][:kept].sum() / kept
     return np.maximum.accumulate(means / _TRIMMED_MEAN, axis=-1)
 
 
