@@ -42,6 +42,7 @@ def test_points_as_people_save_them(tmp_path, content, frame):
         (b"row,col\n1,\n", "col on line 2"),
         (b"row,col\n1,nan\n", "col on line 2"),
         (b"row,col\n10,5,20,5\n", "more cells"),
+        (b'row,col\n10,"1,024"\n', "1024 or a fraction"),
         (b"row,col,row\n1,2,3\n", "two columns"),
         (b"frame,row,col\n0,1,2\n1,1,2\n", "2 frames"),
         (b"frame,row,col\n0.5,1,2\n", "whole number"),

@@ -89,10 +89,12 @@ def _live_pixels(thumbnails: np.ndarray) -> np.ndarray:
 
 def _tint(pixels: np.ndarray) -> np.ndarray:
     """Return the (256, 2) chroma that tissue has at each brightness."""
+    from scipy import ndimage
+
     lit = pixels[pixels[..., 0] > _DARK]
     if not len(lit) or _coloured(lit, distance=_TINT_CHROMA).mean() < 0.75:
         return np.full((256, 2), _NEUTRAL, np.float32)
-    # A tint keeps within 60 degrees of one hue; an ECG of like brightness does not.
+    # A tint keeps within 60 degrees of one hue; flow of like brightness need not.
     hues = lit[:, 1:].astype(np.float32) - _NEUTRAL
     usual = np.median(hues, axis=0)
     alike = hues @ usual >= 0.5 * np.hypot(*hues.T) * np.hypot(*usual)
@@ -101,5 +103,6 @@ def _tint(pixels: np.ndarray) -> np.ndarray:
     luma, *chroma = np.transpose(
         [np.median(lit[bins == b], 0) for b in np.unique(bins)]
     )
-    curves = [np.interp(np.arange(256), luma, axis) for axis in chroma]
+    smooth = ndimage.median_filter(chroma, (1, 9), mode="nearest")
+    curves = [np.interp(np.arange(256), luma, axis) for axis in smooth]
     return np.stack(curves, axis=-1, dtype=np.float32)

@@ -4,15 +4,19 @@ import contextlib
 import importlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..core.cine import Cine
 from ..core.errors import EchowallError
+from ..core.track import Track
 from . import colour
 from .formats import identify
 from .reading import DAMAGED, reading
 from .stack import Stack
+
+Scaled = TypeVar("Scaled", Cine, Track)
 
 _MODULES = {"nrrd": "itk", "metaimage": "itk"}
 _FLOW_SAMPLES = 24
@@ -31,8 +35,8 @@ def read_cine(
         DICOM, AVI, MP4, MOV, WebM, GIF, NIfTI, MetaImage, NRRD, TIFF, PNG, JPEG or
         ``.npy``, recognised by content; or a folder with one frame in each file.
     spacing : float or (float, float), optional
-        Millimetres a pixel, as (row, col), in place of the file's. One number is
-        the width of a pixel; its height follows from the file's pixel aspect.
+        Millimetres a pixel, as (row, col), in place of the file's. One number means
+        square pixels, or their width where the file has an aspect but no scale.
     frame_rate : float, optional
         The true frames a second, in place of the file's timing.
 
@@ -45,9 +49,14 @@ def read_cine(
     with reading(path) as source, open_stack(source) as stack:
         cine = _grey_loop(stack)
         _check_values(cine)
-    if isinstance(spacing, int | float):
-        spacing = (spacing * cine.aspect, spacing)
-    return cine.calibrated(spacing, frame_rate)
+    return overridden(cine, spacing, frame_rate)
+
+
+def overridden(item: Scaled, spacing: Any, frame_rate: float | None) -> Scaled:
+    """Give a loop or a track the user's calibration, as `read_cine` describes it."""
+    if isinstance(spacing, int | float) and item.spacing is None and spacing > 0:
+        spacing = (spacing * item.aspect, spacing)
+    return item.calibrated(spacing, frame_rate)
 
 
 def read_labels(path: str | Path) -> np.ndarray:

@@ -79,7 +79,9 @@ def _column(table: Table, keys: list[str], key: str) -> list[float]:
         raise EchowallError(f"It has two columns named {key}. Keep one.")
     index = keys.index(key)
     return [
-        parse_number(cells[index], f"{table.names[index]} on line {line}")
+        parse_number(
+            cells[index], f"{table.names[index]} on line {line}", table.delimiter
+        )
         for line, cells in table.rows.items()
     ]
 
@@ -89,7 +91,9 @@ def _frame(table: Table, keys: list[str]) -> int | None:
     for key in filter(keys.__contains__, columns):
         # People fill in a repeated value once, or merge its cells.
         filled = {n: row for n, row in table.rows.items() if row[keys.index(key)]}
-        frames = sorted(set(_column(Table(table.names, filled), keys, key)))
+        frames = sorted(
+            set(_column(Table(table.names, filled, table.delimiter), keys, key))
+        )
         if len(frames) > 1:
             raise EchowallError(
                 f"Its points lie on {len(frames)} frames, from {frames[0]:g} to "

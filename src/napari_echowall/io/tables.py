@@ -92,11 +92,20 @@ def _split(
     return Table(names, rows, delimiter, [lines[n] for n in lines if n < start])
 
 
-def parse_number(cell: str, what: str) -> float:
-    """Return a cell's number, written with a decimal point or a decimal comma."""
+def parse_number(cell: str, what: str, delimiter: str = ",") -> float:
+    """Return a cell's number, written with a decimal point or a decimal comma.
+
+    Spreadsheets that put semicolons between cells write 1234 as 1.234, and the
+    others as 1,234. Neither can be told from a fraction.
+    """
     text = cell.replace("\u2212", "-").removeprefix("'")
     if not _NUMBER.fullmatch(text):
         raise EchowallError(f"{what} is {cell!r}. Give a plain number, such as 12.5.")
+    if re.fullmatch(r"[1-9]\.\d{3}" if delimiter == ";" else r"[1-9],\d{3}", text):
+        raise EchowallError(
+            f"{what} is {cell!r}, which may be {text[0]}{text[2:]} or a fraction. "
+            "Leave out the separator, or add a final 0."
+        )
     return float(text.replace(",", "."))
 
 
