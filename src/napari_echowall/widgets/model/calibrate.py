@@ -4,9 +4,13 @@ import numpy as np
 from napari.layers import Image
 
 from ...core.cine import Cine
+from ...core.track import Track
 from . import loop_layer
 from .case import Case
 from .session import Session
+
+TRIM = "trim"
+"""A track's diagnostic that holds its first frame in the whole loop, and its count."""
 
 
 def set_calibration(session: Session, case: Case, cine: Cine) -> None:
@@ -42,10 +46,20 @@ def untrim(session: Session, case: Case) -> None:
         set_calibration(session, case, case.cine.calibrated(frame_rate=rate))
 
 
+def with_trim(track: Track, case: Case) -> Track:
+    """Note in a track which frames it is of, so that it finds them when reopened."""
+    if case.whole is None:
+        return track
+    whole = case.whole[0]
+    frames = np.array([case.first_frame, whole.shape[0]])
+    return track.replace(diagnostics={**track.diagnostics, TRIM: frames})
+
+
 def _show_range(
     session: Session, case: Case, frames: object, known: dict, shift: int
 ) -> None:
     loop = case.layer
+    session.cancel()
     case.forget_tracks()
     case.painted.clear()
     case.despeckled = None

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from napari.layers import Image, Layer
+from napari.layers import Image, Layer, Points
 
-from ...core.cine import Cine
 from ...core.track import Track
 from . import loop_layer
 
@@ -48,11 +47,16 @@ class Case:
         The layers made for this loop, by role. The user may have removed any.
     closed : bool or None
         The view that the user named: True for short axis, False for long.
+    find_outer : bool
+        Whether to seek the epicardium if it has no clicks.
+    points : Points or None
+        A layer of the user's that was chosen to start the tracker.
     first_frame : int
         Where a trimmed loop starts in the whole one.
     painted : dict of int to array
         Frames of the labels that were repainted and not yet adopted.
-    despeckled : Cine or None
+    despeckled : (T, rows, cols) array or None
+        The filtered frames.
     """
 
     def __init__(self, layer: Image) -> None:
@@ -62,10 +66,12 @@ class Case:
         self.layers: dict[str, Layer] = {}
         self.hidden: list[Layer] = []
         self.closed: bool | None = None
+        self.find_outer = True
+        self.points: Points | None = None
         self.first_frame = 0
         self.whole: tuple[Any, dict[str, Any]] | None = None
         self.painted: dict[int, np.ndarray] = {}
-        self.despeckled: Cine | None = None
+        self.despeckled: Any = None
         self.forget_tracks()
 
     @property
@@ -127,6 +133,12 @@ class Case:
         self._history: list[State] = []
         self._step = 0
         self._saved: State | None = None
+
+    def take_history(self, other: "Case") -> None:
+        """Take over the tracks of another case with as many frames of one size."""
+        self._history = [self._calibrated(state) for state in other._history]
+        self._step, self.painted = other._step, other.painted
+        self._saved = None if other.unsaved else self.state
 
     def reread(self) -> None:
         """Take the loop from its layer again; every track gets its calibration."""

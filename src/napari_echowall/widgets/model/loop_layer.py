@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from napari.layers import Image, Layer
 
+from ...core.calibration import Calibrated
 from ...core.cine import Cine
 from ...core.errors import EchowallError
 from ...io.colour import to_grey
@@ -69,12 +70,17 @@ def read_layer(layer: Image) -> Cine:
 def describe(cine: Cine, **more: Any) -> dict[str, Any]:
     """Return the arguments of an Image layer from which `read_layer` gives `cine`."""
     kept = ("spacing", "spacing_source", "times", "timing_source", "region", "notes")
-    unit = "pixel" if cine.spacing is None else "mm"
+    known = {name: getattr(cine, name) for name in kept} | more
+    return calibration(cine) | {"metadata": {KEY: known}}
+
+
+def calibration(loop: Calibrated) -> dict[str, Any]:
+    """Return the arguments that give a 3-D layer the scale of a loop or a track."""
+    unit = "pixel" if loop.spacing is None else "mm"
     return {
-        "scale": (1.0, *cine.pixel_size),
+        "scale": (1.0, *loop.pixel_size),
         "units": ("pixel", unit, unit),
         "axis_labels": ("frame", "row", "column"),
-        "metadata": {KEY: {name: getattr(cine, name) for name in kept} | more},
     }
 
 

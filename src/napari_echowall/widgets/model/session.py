@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import weakref
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from napari.components import ViewerModel
@@ -17,6 +17,8 @@ from ...core.track import Track
 from . import loop_layer
 from .case import Case, State
 from .jobs import REFUSALS, Job, Work, sentence
+
+Helper = TypeVar("Helper")
 
 
 class Session(QObject):
@@ -31,10 +33,14 @@ class Session(QObject):
         Another loop is active, or its scale, timing or frames changed.
     track_changed
         `track` may be another object. It also follows each `case_changed`.
+    track_arrived
+        The active loop was just tracked, or given a saved track.
     frame_changed(int)
         The time slider moved.
     layers_changed
         A layer was added, removed, moved or renamed.
+    unsaved_changed
+        The user saved, or painted in the track's labels.
     job_changed
         `job` began or ended.
     noticed(str, bool)
@@ -43,8 +49,10 @@ class Session(QObject):
 
     case_changed = Signal()
     track_changed = Signal()
+    track_arrived = Signal()
     frame_changed = Signal(int)
     layers_changed = Signal()
+    unsaved_changed = Signal()
     job_changed = Signal()
     noticed = Signal(str, bool)
 
@@ -54,7 +62,8 @@ class Session(QObject):
         self.cases: list[Case] = []
         self.case: Case | None = None
         self.job: Job | None = None
-        self.helpers: dict[type, Any] = {}
+        self.warming: Job | None = None
+        self.helpers: dict[Any, Any] = {}
         self._rearranging = False
         self._frame = 0
         events = viewer.layers.events
@@ -105,6 +114,12 @@ class Session(QObject):
         ):
             world = self.case.layer.data_to_world((frame, 0, 0))
             self.viewer.dims.set_point(-3, world[0] / self._to_layer_units()[0])
+
+    def helper(self, kind: Callable[["Session"], Helper]) -> Helper:
+        """Return the session's one object of a class, making it at first need."""
+        if kind not in self.helpers:
+            self.helpers[kind] = kind(self)
+        return self.helpers[kind]
 
     def need_case(self) -> Case:
         """Return the active case, or refuse."""
@@ -172,6 +187,17 @@ class Session(QObject):
 
         self.notify("")
         self.job = Job(title, work, finish)
+        self.job_changed.emit()
+
+    def warm_up(self, work: Work) -> None:
+        """Run `work` quietly beside any job, to compile before the user needs it."""
+
+        def finish(result: Any, error: Exception | None) -> None:
+            # An error here would come again from the user's own job, and be shown then.
+            self.warming = None
+            self.job_changed.emit()
+
+        self.warming = Job("warm-up", work, finish)
         self.job_changed.emit()
 
     def cancel(self) -> None:

@@ -95,10 +95,10 @@ class Switch(QWidget):
 
     chosen = Signal(object)
 
-    def __init__(self, options: Mapping[Any, tuple[str, str]]) -> None:
-        """Take each option's value with its text and tooltip."""
+    def __init__(self, options: Mapping[Any, tuple[str, str]], across: int = 9) -> None:
+        """Take each option's value with its text and tooltip, `across` to a row."""
         super().__init__()
-        layout = QHBoxLayout(self)
+        layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(2)
         self._group = QButtonGroup(self)
@@ -108,7 +108,11 @@ class Switch(QWidget):
             button.setToolTip(tooltip)
             button.setCheckable(True)
             self._group.addButton(button)
-            layout.addWidget(button)
+        buttons = list(self.buttons.values())
+        for first in range(0, len(buttons), across):
+            line = row(*buttons[first : first + across])
+            line.layout().setSpacing(2)
+            layout.addWidget(line)
         self._group.buttonClicked.connect(self._on_click)
 
     def value(self) -> Any:

@@ -60,12 +60,11 @@ def save_path(
         False if an existing file will be added to, so that there is no need to ask.
     """
     filters = {f"{name} (*{suffix})": suffix for suffix, name in formats.items()}
-    stem = "".join(c if c.isalnum() or c in "-_ " else "_" for c in case.name)
     # The question comes below, once the name has its suffix.
     name, chosen = QFileDialog.getSaveFileName(
         parent,
         title,
-        str(_folder(case) / f"{stem}{ending}"),
+        str(_folder(case) / f"{file_stem(case)}{ending}"),
         ";;".join(filters),
         options=QFileDialog.Option.DontConfirmOverwrite,
     )
@@ -78,6 +77,11 @@ def save_path(
         question = f"{path.name} exists already. Replace it?"
         return path if confirm(parent, question, "Replace") else None
     return path
+
+
+def file_stem(case: Case) -> str:
+    """Return the loop's name with only what any file system takes."""
+    return "".join(c if c.isalnum() or c in "-_ " else "_" for c in case.name)
 
 
 def _folder(case: Case | None) -> Path:

@@ -7,8 +7,14 @@ from napari.utils.theme import get_theme
 from qtpy.QtCore import QEvent, QSize, Qt
 from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
-from ..model.session import session_of
+from ..model.opening import SavedTracks
+from ..model.session import Session, session_of
+from ..model.warm_up import warm_up
+from ..views.contours import ContourLayers
+from ..views.keys import bind_keys
 from .controls import SPACING, column
+from .guard import CloseGuard
+from .header import Header
 from .panel import Panel
 from .status import Status
 
@@ -33,12 +39,16 @@ class Dock(QWidget):
         self.session = session_of(napari_viewer)
         self.panels: dict[type[Panel], Any] = {}
         self._current: list[Panel] = []
+        self.session.helper(_start)
+        self.header = Header(self.session)
         self.status = Status(self.session)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.setMinimumWidth(_WIDTH)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 4, 6, 4)
         layout.setSpacing(SPACING)
+        layout.addWidget(self.header)
+        self.header.set_shown(True)
         self.build()
         layout.addWidget(self.status)
         self.session.viewer.events.theme.connect(self._follow_theme)
@@ -80,6 +90,12 @@ class Dock(QWidget):
         if event.type() == QEvent.Type.ParentChange:
             for panel in self._current:
                 panel.set_shown(self.parentWidget() is not None)
+        elif event.type() == QEvent.Type.Show:
+            window = self.parentWidget()
+            while window is not None and not window.inherits("QMainWindow"):
+                window = window.parentWidget()
+            if window is not None:
+                window.installEventFilter(self.session.helper(CloseGuard))
         return super().event(event)
 
     def _follow_theme(self) -> None:
@@ -89,3 +105,11 @@ class Dock(QWidget):
             f"{{ background: {accent}; }}"
             'QPushButton[main="true"] { font-weight: bold; padding: 6px; }'
         )
+
+
+def _start(session: Session) -> None:
+    """Set going what lasts as long as the viewer, whichever docks are open."""
+    session.helper(ContourLayers)
+    session.helper(SavedTracks)
+    bind_keys(session)
+    session.warm_up(warm_up)

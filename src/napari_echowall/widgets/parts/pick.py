@@ -23,8 +23,7 @@ class Pick:
         dragging: Callable[[np.ndarray, np.ndarray], Any] | None = None,
     ) -> None:
         session.need_case()
-        if (waiting := session.helpers.get(Pick)) is not None:
-            waiting.stop()
+        self.call_off(session)
         self._session, self._then, self._dragging = session, then, dragging
         viewer = session.viewer
         # With no layer selected, the press neither adds a point nor moves a handle.
@@ -36,6 +35,12 @@ class Pick:
         session.helpers[Pick] = self
         session.case_changed.connect(self.stop)
         session.notify(prompt)
+
+    @classmethod
+    def call_off(cls, session: Session) -> None:
+        """Stop any pick that is waiting."""
+        if (waiting := session.helpers.get(cls)) is not None:
+            waiting.stop()
 
     def stop(self) -> None:
         """Stop waiting, and give the canvas back."""

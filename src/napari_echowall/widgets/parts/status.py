@@ -17,6 +17,9 @@ class Status(QWidget):
         super().__init__()
         self._session = session
         self.message = text()
+        self.warming = text(
+            "Getting ready. The first time ever, this compiles for half a minute."
+        )
         self.progress = QProgressBar()
         self.cancel = QPushButton("Cancel")
         self.cancel.setToolTip("Stop, and leave everything as it was.")
@@ -25,6 +28,7 @@ class Status(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(SPACING)
         layout.addWidget(self.message)
+        layout.addWidget(self.warming)
         layout.addWidget(self._running)
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._show_job)
@@ -44,6 +48,7 @@ class Status(QWidget):
 
     def _show_job(self) -> None:
         job = self._session.job
+        self.warming.setVisible(self._session.warming is not None)
         self._running.setVisible(job is not None)
         if job is None:
             self._timer.stop()

@@ -1,0 +1,183 @@
+"""Initialise: say what to click, and preview the contour that the clicks give."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from qtpy.QtWidgets import QCheckBox
+
+from ... import io
+from ...core.cine import Cine
+from ...core.errors import EchowallError
+from ..model.jobs import Latest
+from ..model.session import Session
+from ..parts import colours, dialogs
+from ..parts.controls import Fold, LayerChoice, Switch, column, labelled, row, text
+from ..parts.panel import Panel
+from ..views.clicks import CAVITY, INNER, OUTER, PREVIEW, ROLES, ClickLayers, Clicks
+from ..views.contours import wall_lines
+from ..views.lines import Line, draw_lines
+
+_GATE_OPACITY = "70"
+
+
+class InitialisePanel(Panel):
+    """Makes and selects the Points layer for the view, and previews the start."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._clicks = session.helper(ClickLayers)
+        self._previews = Latest(self._show_preview, self._refuse)
+        self._refused = False
+        self.view = Switch(
+            {
+                True: ("Short axis", "The ventricle is a ring. One click starts it."),
+                False: ("Long axis", "Apical or parasternal. Three clicks start it."),
+            }
+        )
+        self.advice = text()
+        self.target = Switch(
+            {
+                CAVITY: ("Cavity", "Click near the middle of the cavity."),
+                INNER: ("Inner wall", "Click on the endocardium."),
+                OUTER: ("Outer wall", "Click on the epicardium."),
+            }
+        )
+        self.clear_button = self.button("Clear", self._clear, "Remove the clicks.")
+        self._targets = column(
+            text("Clicks go on"), row(self.target, self.clear_button)
+        )
+        self.find_outer = QCheckBox("Find the outer wall too")
+        self.find_outer.setToolTip("With no clicks on the epicardium, seek it.")
+        self.source = LayerChoice(
+            session,
+            self._clicks.is_foreign,
+            "Any Points layer: one point in the cavity, or three or more on the inner "
+            "wall in any order.",
+            none="my clicks",
+        )
+        self.load_button = self.button(
+            "Load points…", self._load, "Read points in pixels from a CSV file."
+        )
+        self.add(
+            self.view,
+            self.advice,
+            self._targets,
+            self.find_outer,
+            Fold(
+                "Points that you have already",
+                labelled({"Layer": self.source}),
+                self.load_button,
+            ),
+        )
+        self.view.chosen.connect(self.guarded(self._choose_view))
+        self.target.chosen.connect(self._clicks.arm)
+        self.source.activated.connect(self.guarded(self._choose_source))
+        self.find_outer.clicked.connect(self._clicks.set_find_outer)
+        self._clicks.changed.connect(self.refresh_if_shown)
+        session.viewer.layers.selection.events.active.connect(self._show_target)
+
+    def refresh(self) -> None:
+        """Say what to click next, and ask for the preview."""
+        case = self.session.case
+        self.setEnabled(case is not None)
+        self.view.set_value(None if case is None else case.closed)
+        self._targets.setVisible(case is not None and case.closed is not None)
+        self.find_outer.hide()
+        self._previews.drop()
+        if case is None:
+            self.advice.setText("Open a loop first.")
+            return
+        self.target.buttons[CAVITY].setVisible(bool(case.closed))
+        self._show_target()
+        source = self._clicks.source()
+        self.source.set_layer(source)
+        try:
+            clicks = self._clicks.read()
+        except EchowallError as error:
+            self._refuse(str(error))
+            return
+        using = (
+            f"Using the layer '{source.name}'. " if source and len(source.data) else ""
+        )
+        self.advice.setText(using + _advice(clicks))
+        self.find_outer.setChecked(clicks.find_outer)
+        self.find_outer.setVisible(clicks.method == "spdaf" and not len(clicks.epi))
+        if clicks.method == "spdaf" and self._clicks.showing():
+            self._previews.request(partial(_first_contour, case.cine, clicks))
+        else:
+            self._show_preview(None)
+
+    def leave(self) -> None:
+        """Take the preview away."""
+        self._previews.drop()
+        self.session.remove_layer(PREVIEW)
+
+    def _choose_view(self) -> None:
+        self._clicks.set_view(self.view.value())
+
+    def _choose_source(self) -> None:
+        self._clicks.use_source(self.source.layer())
+
+    def _show_target(self) -> None:
+        active = self.session.viewer.layers.selection.active
+        armed = [
+            r for r in ROLES if active is not None and self.session.layer(r) is active
+        ]
+        self.target.set_value(armed[0] if armed else None)
+
+    def _clear(self) -> None:
+        self._clicks.clear()
+        self._clicks.use_source(None)
+
+    def _load(self) -> None:
+        case = self.session.need_case()
+        path = dialogs.open_path(
+            self, "Load points", case, "Tables (*.csv *.tsv *.txt)"
+        )
+        if path is not None:
+            points, frame = io.read_points(path)
+            frame = self.session.frame if frame is None else frame
+            self._clicks.place(CAVITY if len(points) == 1 else INNER, points, frame)
+
+    def _refuse(self, sentence: str) -> None:
+        self._show_preview(None)
+        self._refused = True
+        self.session.refuse(sentence)
+
+    def _show_preview(self, preview: tuple[list[Line], int] | None) -> None:
+        if self._refused:
+            self._refused = False
+            self.session.notify("")
+        if preview is not None:
+            draw_lines(self.session, PREVIEW, *preview, weight=0.7)
+        elif self.session.layer(PREVIEW) is not None:
+            draw_lines(self.session, PREVIEW, [], 0)
+
+
+def _advice(clicks: Clicks) -> str:
+    count = len(clicks.endo)
+    if clicks.seed is not None:
+        return "Ready to track. To hold a wall to a place, you can also click on it."
+    if count >= 3:
+        more = "To follow the wall more closely, click more points on it."
+        return f"Ready to track from {count} points on frame {clicks.frame}. {more}"
+    if clicks.closed is None:
+        return "Which view is this?"
+    if clicks.closed:
+        return "Click once near the middle of the left ventricle's cavity."
+    return (
+        "On a frame where the wall is clear, click one hinge of the mitral valve.",
+        "Now click the apex, on the inner wall.",
+        "Now click the other hinge.",
+    )[count]
+
+
+def _first_contour(cine: Cine, clicks: Clicks) -> tuple[list[Line], int]:
+    from ...core.spdaf import gate_lines, initial_contours
+
+    endo, epi, closed = initial_contours(cine, **clicks.for_spdaf())
+    walls: dict[str, Any] = {"endo": endo} | ({} if epi is None else {"epi": epi})
+    gates: np.ndarray = gate_lines(cine, endo, closed)
+    lines: list[Line] = [(gate, colours.GATE + _GATE_OPACITY) for gate in gates]
+    return [*lines, *wall_lines(walls, closed)], clicks.frame

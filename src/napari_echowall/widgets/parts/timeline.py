@@ -1,0 +1,138 @@
+"""The strip along time, and playback at true speed."""
+
+import time
+
+import numpy as np
+from napari.utils.color import ColorArray
+from napari.utils.theme import get_theme
+from qtpy.QtCore import QPointF, QRectF, Qt, QTimer
+from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPolygonF
+from qtpy.QtWidgets import QPushButton, QWidget
+
+from ...core.calibration import PLAYBACK
+from ...core.track import Track
+from ..model.session import Session
+from . import colours
+
+_HEIGHT, _MARK = 46, 9
+_GOOD = "#4caf7d"
+_RATE_IF_UNKNOWN = 25
+_TICK_MS = 8
+
+
+class Timeline(QWidget):
+    """A bar for each frame, as high as its confidence, with key frames marked above.
+
+    The weak part of the wall is the weak-coloured part of the bar.
+    """
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._bars: tuple[Track, int, QImage] | None = None
+        self.setFixedHeight(_HEIGHT)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setToolTip(
+            "A bar for each frame: green is as high as the mean confidence, and red "
+            "is the share of the wall to check. Triangles are key frames. Click to go."
+        )
+        session.track_changed.connect(self._repaint)
+        session.frame_changed.connect(self._repaint)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Draw the bars, the key frames and the frame on screen."""
+        track = self._session.track
+        if track is None:
+            return
+        theme = get_theme(self._session.viewer.theme)
+        ink, step = QColor(theme.text.as_hex()), self.width() / len(track)
+        bars = QRectF(0, _MARK, self.width(), _HEIGHT - _MARK)
+        painter = QPainter(self)
+        painter.fillRect(bars, QColor(theme.foreground.as_hex()))
+        painter.drawImage(bars, self._picture(track))
+        painter.fillRect(
+            QRectF((self._session.frame + 0.5) * step - 1, _MARK, 2, _HEIGHT), ink
+        )
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(ink)
+        for x in {round((frame + 0.5) * step) for frame in track.key_frames}:
+            corners = (x - 5, 0), (x + 5, 0), (x, _MARK - 1)
+            painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
+        painter.end()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Go to the frame under the pointer."""
+        if (track := self._session.track) is not None:
+            frame = int(event.position().x() / self.width() * len(track))
+            self._session.frame = min(max(frame, 0), len(track) - 1)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Scrub."""
+        self.mousePressEvent(event)
+
+    def _repaint(self) -> None:
+        self.update()
+
+    def _picture(self, track: Track) -> QImage:
+        columns = min(len(track), self.width())
+        if self._bars is None or self._bars[:2] != (track, columns):
+            # Where frames share a column, it shows the worst of them.
+            starts = np.arange(columns) * len(track) // columns
+            sure = np.minimum.reduceat(track.confidence.mean(axis=1), starts)
+            weak = (track.confidence < colours.WEAK_BELOW).mean(axis=1)
+            level = np.linspace(1, 0, _HEIGHT - _MARK, endpoint=False)[:, np.newaxis]
+            pixels = np.zeros((len(level), columns, 4), np.uint8)
+            pixels[level <= sure] = 255 * ColorArray(_GOOD)
+            worst = np.maximum.reduceat(weak, starts)
+            pixels[level <= worst] = 255 * ColorArray(colours.WEAK)
+            shape = columns, len(level), 4 * columns
+            image = QImage(pixels.tobytes(), *shape, QImage.Format.Format_RGBA8888)
+            self._bars = track, columns, image.copy()
+        return self._bars[2]
+
+
+class PlayButton(QPushButton):
+    """Plays the loop by its own clock, skipping frames if the screen lags."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("Play")
+        self._session = session
+        self._origin = 0.0
+        self._times = np.zeros(1)
+        self.setCheckable(True)
+        self.setToolTip("Play at true speed.")
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._tick)
+        self.toggled.connect(self._toggle)
+        session.case_changed.connect(self.stop)
+
+    def stop(self) -> None:
+        """Stop on the frame that is shown."""
+        self.setChecked(False)
+
+    def _toggle(self, playing: bool) -> None:
+        cine = self._session.cine
+        self.setText("Stop" if playing else "Play")
+        self._timer.stop()
+        if not playing or cine is None or len(cine) < 2:
+            self.stop()
+            return
+        times = cine.times
+        if times is None:
+            times = np.arange(len(cine)) / _RATE_IF_UNKNOWN
+        if cine.timing_source in (None, PLAYBACK):
+            rate = cine.frame_rate or _RATE_IF_UNKNOWN
+            self._session.notify(
+                f"The true frame rate is not known, so this is {rate:.3g} a second."
+            )
+        self._times = times - times[0]
+        self._origin = time.perf_counter() - self._times[self._session.frame]
+        self._timer.start(_TICK_MS)
+
+    def _tick(self) -> None:
+        period = self._times[-1] * len(self._times) / (len(self._times) - 1)
+        now = (time.perf_counter() - self._origin) % period
+        frame = int(np.searchsorted(self._times, now, side="right")) - 1
+        if frame != self._session.frame:
+            self._session.frame = frame

@@ -1,0 +1,64 @@
+"""File > Open Sample. Nothing is downloaded."""
+
+import dataclasses
+
+import numpy as np
+
+from .. import io
+from ..core.cine import Cine
+from .model import loop_layer
+from .reader import LayerData
+
+# pydicom's loop was halved without a change to its header, which says 0.5105 mm.
+_REAL_SPACING = 1.021
+# Model-labelled, on frame 0.
+_REAL_ROWS = (130, 110, 90, 74, 62.5, 67.5, 85, 107.5, 127.5)
+_REAL_COLS = (160, 159, 160, 160, 169, 182.5, 192.5, 196, 195)
+
+
+def short_axis() -> list[LayerData]:
+    """A simulated short-axis loop with its true labels and a point in the cavity."""
+    return _simulated("short_axis")
+
+
+def apical() -> list[LayerData]:
+    """A simulated four-chamber loop with its true labels and points on the wall."""
+    return _simulated("apical")
+
+
+def real_apical() -> list[LayerData]:
+    """The four-chamber loop that comes with pydicom, with points on the wall."""
+    from pydicom.data import get_testdata_file
+
+    path = get_testdata_file("examples_ybr_color.dcm", download=False)
+    cine = dataclasses.replace(
+        io.read_cine(str(path), spacing=_REAL_SPACING),
+        spacing_source="the full-size original",
+        notes=(),
+    )
+    return _layers("real apical", cine, np.column_stack([_REAL_ROWS, _REAL_COLS]))
+
+
+def _simulated(name: str) -> list[LayerData]:
+    from ..core.simulate import sample
+
+    made, title = sample(name), name.replace("_", " ")
+    source = dict.fromkeys(["spacing_source", "timing_source"], "the simulator")
+    cine = dataclasses.replace(made.cine, **source)
+    points = made.seed[np.newaxis] if made.truth.closed else made.points
+    image, clicks = _layers(title, cine, points)
+    style = {"name": f"{title} truth", "opacity": 0.3, "visible": False}
+    truth = made.truth.to_labels(), loop_layer.calibration(cine) | style, "labels"
+    return [image, truth, clicks]
+
+
+def _layers(name: str, cine: Cine, points: np.ndarray) -> list[LayerData]:
+    style = {"name": f"{name} points", "size": 5, "face_color": "#ffd23f"}
+    return [
+        (cine.frames, loop_layer.describe(cine) | {"name": name}, "image"),
+        (
+            np.insert(points, 0, 0, axis=1),
+            loop_layer.calibration(cine) | style,
+            "points",
+        ),
+    ]

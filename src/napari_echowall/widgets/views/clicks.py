@@ -1,0 +1,229 @@
+"""The points that start a tracker: the layers to click in, and what they say."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from napari.layers import Layer, Points
+from qtpy.QtCore import QObject, QTimer, Signal
+
+from ...core.cine import check_frame
+from ...core.errors import EchowallError
+from ..model import loop_layer
+from ..model.case import Case
+from ..model.session import Session
+from ..parts import colours
+from .lines import line_width
+
+CAVITY, INNER, OUTER = "cavity click", "inner wall clicks", "outer wall clicks"
+PREVIEW = "first contour"
+_COLOURS = {CAVITY: "white", INNER: colours.WALLS["endo"], OUTER: colours.WALLS["epi"]}
+ROLES = tuple(_COLOURS)
+
+
+@dataclasses.dataclass(frozen=True)
+class Clicks:
+    """What the user placed, as (row, col) pixels of the loop."""
+
+    frame: int
+    closed: bool | None
+    seed: np.ndarray | None
+    endo: np.ndarray
+    epi: np.ndarray
+    find_outer: bool
+
+    @property
+    def method(self) -> str | None:
+        """The tracker that these clicks suit, or None if they are too few."""
+        if self.seed is not None:
+            return "imdp"
+        return "spdaf" if len(self.endo) >= 3 else None
+
+    def for_imdp(self) -> dict[str, Any]:
+        """Return the arguments that start IMDP, or say what is missing."""
+        if self.closed is False:
+            raise EchowallError("IMDP is for the short axis. Use S-PDAF for this view.")
+        if self.method is None:
+            raise EchowallError("Click once near the middle of the cavity first.")
+        return {
+            "seed": self.endo.mean(axis=0) if self.seed is None else self.seed,
+            "frame": self.frame,
+            "endo_points": self.endo if len(self.endo) else None,
+            "epi_points": self.epi if len(self.epi) else None,
+        }
+
+    def for_spdaf(self) -> dict[str, Any]:
+        """Return the arguments that start S-PDAF, or say what is missing."""
+        if self.closed is None and not len(self.endo) and self.seed is None:
+            raise EchowallError(
+                "Choose Short axis or Long axis, and click on the image."
+            )
+        if len(self.endo) < 3:
+            raise EchowallError(
+                "Click at least three points on the inner wall first"
+                + ("." if self.closed else ": hinge, apex and hinge.")
+            )
+        sought = "auto" if self.find_outer else None
+        return {
+            "points": self.endo,
+            "frame": self.frame,
+            "closed": self.closed,
+            "epi_points": self.epi if len(self.epi) else sought,
+        }
+
+
+class ClickLayers(QObject):
+    """The active loop's clicks. Get it with `Session.helper`.
+
+    They are in layers of ours, one for each of `ROLES`, or in any Points layer of
+    the user's. `changed` tells of any change in them.
+    """
+
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        session.layers_changed.connect(self._watch)
+        self._watch()
+
+    def is_foreign(self, layer: Layer) -> bool:
+        """Tell whether `layer` is a Points layer of the user's."""
+        return isinstance(layer, Points) and self._session.case_of(layer) is None
+
+    def source(self) -> Points | None:
+        """Return the user's layer that stands in for ours, if any.
+
+        Until the user chooses or clicks, that is the nearest one above the loop.
+        """
+        session, case = self._session, self._session.need_case()
+        layers = list(session.viewer.layers)
+        if case.points in layers:
+            return case.points
+        if any(session.layer(role) is not None for role in (CAVITY, INNER)):
+            return None
+        loops = [other.layer for other in session.cases]
+        if len(loops) > 1 and case.layer in layers:
+            above = layers[layers.index(case.layer) + 1 :]
+            stop = next((n for n, a in enumerate(above) if a in loops), None)
+            layers = above[:stop]
+        return next((a for a in reversed(layers) if self.is_foreign(a)), None)
+
+    def use_source(self, layer: Points | None) -> None:
+        """Take the points from a layer of the user's or, with None, from ours."""
+        case = self._session.need_case()
+        case.points = layer
+        if layer is None:
+            self.arm(CAVITY if case.closed else INNER)
+        self.changed.emit()
+
+    def set_view(self, closed: bool) -> None:
+        """Name the view, and get ready for its clicks unless they are there."""
+        case, source = self._session.need_case(), self.source()
+        if case.closed not in (None, closed):
+            self.clear()
+        case.closed = closed
+        if source is None or not len(source.data):
+            self.arm(CAVITY if closed else INNER)
+        else:
+            source.visible = True
+        self.changed.emit()
+
+    def arm(self, role: str) -> Points:
+        """Have the next clicks on the canvas go into the layer for `role`."""
+        session, case = self._session, self._session.need_case()
+        if role != OUTER:
+            case.points = None
+        layer = session.layer(role) or session.add_layer(
+            role,
+            Points,
+            np.empty((0, case.layer.ndim)),
+            size=5 * line_width(session),
+            face_color=_COLOURS[role],
+            border_color="black",
+        )
+        layer.visible = True
+        session.viewer.layers.selection.active = layer
+        layer.mode = "add"
+        self.changed.emit()
+        return layer
+
+    def place(self, role: str, points: np.ndarray, frame: int) -> None:
+        """Put (N, 2) points on a frame, in place of that role's."""
+        cine = self._session.need_case().cine
+        points, frame = cine.check_points(points), check_frame(frame, len(cine))
+        layer = self.arm(role)
+        layer.data = loop_layer.on_frame(points, frame, layer)
+        layer.selected_data = set()
+        self._session.frame = frame
+
+    def clear(self) -> None:
+        """Remove our clicks."""
+        for role in (*ROLES, PREVIEW):
+            self._session.remove_layer(role)
+
+    def set_find_outer(self, wanted: bool) -> None:
+        """Say whether to seek the epicardium if it has no clicks."""
+        self._session.need_case().find_outer = wanted
+        self.changed.emit()
+
+    def showing(self) -> bool:
+        """Tell whether the clicks on the inner wall are in view."""
+        layer = self.source() or self._session.layer(INNER)
+        return layer is not None and layer.visible
+
+    def hide(self, case: Case) -> None:
+        """Hide a loop's clicks, now that they have made a track."""
+        session = self._session
+        source = self.source() if case is session.case else None
+        for layer in (source, *(session.layer(role, case) for role in ROLES)):
+            if layer is not None:
+                layer.visible = False
+                case.hidden = [other for other in case.hidden if other is not layer]
+        session.remove_layer(PREVIEW, case)
+
+    def read(self) -> Clicks:
+        """Return the clicks, or refuse them if they are not on one frame's image."""
+        session, case = self._session, self._session.need_case()
+        layers = {role: session.layer(role) for role in ROLES}
+        if (source := self.source()) is not None:
+            alone = len(source.data) == 1 and case.closed is not False
+            layers |= {CAVITY: None, INNER: None} | {CAVITY if alone else INNER: source}
+        points, frames = dict.fromkeys(ROLES, np.empty((0, 2))), set()
+        for role, layer in layers.items():
+            if layer is not None and len(layer.data):
+                placed = loop_layer.to_pixels(layer.data, layer, case.layer)
+                points[role] = case.cine.check_points(placed[:, -2:], "clicks")
+                if min(layer.ndim, case.layer.ndim) > 2:
+                    frames |= set(np.rint(placed[:, 0]).astype(int).tolist())
+        if len(frames) > 1:
+            first, second, *_ = sorted(frames)
+            raise EchowallError(
+                f"There are points on frame {first} and on frame {second}. Keep them "
+                "on one frame, or clear them and start again."
+            )
+        frame = frames.pop() if frames else session.frame
+        seed = points[CAVITY][-1] if len(points[CAVITY]) else None
+        walls = points[INNER], points[OUTER]
+        return Clicks(frame, case.closed, seed, *walls, case.find_outer)
+
+    def _watch(self) -> None:
+        for layer in self._session.viewer.layers:
+            if isinstance(layer, Points):
+                layer.events.data.connect(self._on_data)
+        self.changed.emit()
+
+    def _on_data(self, event: Any) -> None:
+        layer = event.source
+        if event.action.endswith("ing"):
+            return
+        if layer is self._session.layer(CAVITY) and len(layer.data) > 1:
+            # There is one cavity, so a second click moves the first.
+            QTimer.singleShot(0, self._keep_last_seed)
+        else:
+            self.changed.emit()
+
+    def _keep_last_seed(self) -> None:
+        if (layer := self._session.layer(CAVITY)) is not None:
+            layer.selected_data = set()
+            layer.data = layer.data[-1:]

@@ -1,0 +1,291 @@
+"""The active track as layers, and the user's edits of them as corrections.
+
+Three layers show a track. WALLS draws the smooth contours of the frame on screen,
+with weak stretches in their own colour. HANDLES is the Shapes layer that the user
+edits: each contour as a dozen vertices. LABELS fills the walls in, on demand.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from napari.layers import Labels, Shapes
+from napari.utils import DirectLabelColormap
+from napari.utils.color import ColorArray
+from qtpy.QtCore import QObject, QTimer, Signal
+
+import napari_echowall as ew
+
+from ...core.contours import geometry, spline
+from ...core.track import CAVITY, MYOCARDIUM, Track
+from ..model import loop_layer
+from ..model.frames import LazyFrames
+from ..model.session import Session
+from ..parts import colours
+from . import handles
+from .lines import Line, draw_lines, line_width
+
+WALLS, HANDLES, LABELS = "walls", "contours", "tracked labels"
+
+# Refilling a Shapes layer takes half a millisecond a frame, so it holds only so many.
+_HANDLE_FRAMES = 128
+_REST_MS = 80
+
+
+class ContourLayers(QObject):
+    """Keeps the three layers true to the session. Get it with `Session.helper`."""
+
+    tool_changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._drawing = self._brushing = False
+        self._contents: list[tuple[int, str]] = []
+        self._rest = QTimer(self)
+        self._rest.setSingleShot(True)
+        self._rest.timeout.connect(self._offer_handles)
+        session.track_changed.connect(self._redraw)
+        session.frame_changed.connect(self._on_frame)
+        session.viewer.layers.selection.events.active.connect(self._on_tool)
+        self._redraw()
+
+    def missing(self) -> bool:
+        """Tell whether the user removed a layer that shows the active track."""
+        roles = (WALLS, HANDLES, LABELS) if self._session.track is not None else ()
+        return any(self._session.layer(role) is None for role in roles)
+
+    def restore(self) -> None:
+        """Bring back any of the three layers that the user removed."""
+        for role in (WALLS, HANDLES, LABELS):
+            if self._session.layer(role) is None:
+                self._session.need_case().layers.pop(role, None)
+        self._redraw()
+
+    def use_tool(self, mode: str = "direct") -> None:
+        """Select the handles' layer, in one of napari's modes for Shapes."""
+        self._session.need_track()
+        if self.missing():
+            self.restore()
+        layer = self._session.layer(HANDLES)
+        layer.visible = self._session.layer(WALLS).visible = True
+        self._session.viewer.layers.selection.active = layer
+        layer.mode = mode
+        if self._brushing and not self._session.need_case().painted:
+            self._session.layer(LABELS).visible = self._brushing = False
+        self._on_tool()
+
+    def use_brush(self) -> None:
+        """Show and select the labels, ready to paint the cavity."""
+        self.use_tool()
+        layer = self._session.layer(LABELS)
+        self._brushing, layer.visible = not layer.visible, True
+        self._session.viewer.layers.selection.active = layer
+        layer.mode, layer.selected_label = "paint", CAVITY
+
+    def _on_tool(self) -> None:
+        self._rest.start(0)
+        self.tool_changed.emit()
+
+    def _wanted(self, role: str) -> bool:
+        """A layer that the user removed stays away until it is asked for."""
+        made = role in self._session.need_case().layers
+        return not made or self._session.layer(role) is not None
+
+    def _redraw(self) -> None:
+        track = self._session.track
+        if track is None:
+            return
+        if self._wanted(LABELS):
+            self._draw_labels(track)
+        if self._wanted(WALLS):
+            self._draw_walls(track)
+        if self._wanted(HANDLES):
+            self._draw_handles(track)
+
+    def _on_frame(self) -> None:
+        track, layer = self._session.track, self._session.layer(WALLS)
+        if track is not None and layer is not None:
+            self._draw_walls(track)
+        self._rest.start(_REST_MS)
+
+    def _draw_walls(self, track: Track, **dragged: np.ndarray) -> None:
+        frame = self._session.frame
+        walls = {name: wall[frame] for name, wall in track.walls.items()} | dragged
+        lines = wall_lines(walls, track.closed, track.confidence[frame])
+        draw_lines(self._session, WALLS, lines, frame)
+
+    def _draw_labels(self, track: Track) -> None:
+        case = self._session.need_case()
+        data: Any = LazyFrames(track.to_labels, case.cine.frames.shape, np.uint8)
+        data.painted = case.painted
+        if case.layer.ndim == 2:
+            data = case.painted.get(0, data[0])
+        if (layer := self._session.layer(LABELS)) is not None:
+            layer.data = data
+            return
+        tints = {CAVITY: colours.WALLS["endo"], MYOCARDIUM: colours.WALLS["epi"]}
+        colormap = DirectLabelColormap(color_dict={None: "gray", 0: "#0000"} | tints)
+        layer = self._session.add_layer(
+            LABELS, Labels, data, colormap=colormap, opacity=0.3, visible=False
+        )
+        layer.brush_size = round(8 * line_width(self._session))
+        layer.events.paint.connect(self._on_paint)
+
+    def _on_paint(self, event: Any) -> None:
+        if event.source.ndim == 2:
+            self._session.need_case().painted[0] = event.source.data
+        self._session.unsaved_changed.emit()
+
+    def _positions(self, wall: str, frame: int) -> np.ndarray:
+        state, track = self._session.need_case().state, self._session.need_track()
+        assert state is not None
+        usual = handles.even_positions(track.endo.shape[1], track.closed)
+        return state.handles.get((wall, frame), usual)
+
+    def _vertices(self, track: Track, frame: int, wall: str) -> np.ndarray:
+        positions = self._positions(wall, frame)
+        return spline.at_positions(track.walls[wall][frame], positions, track.closed)
+
+    def _draw_handles(self, track: Track) -> None:
+        session, loop = self._session, self._session.need_case().layer
+        first = min(session.frame - _HANDLE_FRAMES // 2, len(track) - _HANDLE_FRAMES)
+        frames = range(len(track))[max(first, 0) :][:_HANDLE_FRAMES]
+        # The inner wall comes last, so that a click within both picks it.
+        self._contents = [(f, wall) for f in frames for wall in reversed(track.walls)]
+        kind = "polygon" if track.closed else "path"
+        shapes = [
+            (loop_layer.on_frame(self._vertices(track, frame, wall), frame, loop), kind)
+            for frame, wall in self._contents
+        ]
+        layer = session.layer(HANDLES)
+        self._drawing = True
+        try:
+            if layer is None:
+                layer = self._add_handles(shapes)
+            else:
+                layer.data = shapes
+            frame, wall = zip(*self._contents, strict=True)
+            layer.features = {"frame": frame, "wall": wall}
+        finally:
+            self._drawing = False
+        self._rest.start(0)
+
+    def _add_handles(self, shapes: list[tuple[np.ndarray, str]]) -> Shapes:
+        layer = self._session.add_layer(
+            HANDLES,
+            Shapes,
+            shapes,
+            face_color="transparent",
+            edge_color="transparent",
+            edge_width=6 * line_width(self._session),  # To be easy to catch.
+        )
+        layer.events.data.connect(self._on_edit)
+        layer.events.mode.connect(self._on_tool)
+        layer.mouse_drag_callbacks.append(self._on_press)
+        return layer
+
+    def _offer_handles(self) -> None:
+        """Select this frame's contours, which is what makes napari show handles."""
+        session = self._session
+        track, layer, frame = session.track, session.layer(HANDLES), session.frame
+        if track is None or layer is None or layer.mode.startswith("add"):
+            return
+        if (frame, "endo") not in self._contents:
+            self._draw_handles(track)
+        here = {n for n, (f, _) in enumerate(self._contents) if f == frame}
+        if layer.mode == "select":
+            here = here & set(layer.selected_data)
+        if here != set(layer.selected_data):
+            layer.selected_data = here
+
+    def _on_press(self, layer: Shapes, event: Any) -> Iterator[None]:
+        """Bend the smooth contour as the handle moves; the release corrects it."""
+        self._rest.stop()
+        yield
+        while event.type == "mouse_move":
+            # napari moves the vertex in another callback, which may come after this.
+            QTimer.singleShot(0, self._show_drag)
+            yield
+        self._rest.start(0)
+
+    def _show_drag(self) -> None:
+        session = self._session
+        track, layer = session.track, session.layer(HANDLES)
+        if track is None or layer is None or session.layer(WALLS) is None:
+            return
+        dragged = {}
+        for index in set(layer.selected_data) & set(range(len(self._contents))):
+            frame, wall = self._contents[index]
+            bent = self._bend(track, frame, wall, layer.data[index][:, -2:])
+            if frame == session.frame and bent is not None:
+                dragged[wall] = bent[0]
+        self._draw_walls(track, **dragged)
+
+    def _bend(
+        self, track: Track, frame: int, wall: str, vertices: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        contour, positions = track.walls[wall][frame], self._positions(wall, frame)
+        return handles.reshape(contour, track.closed, positions, vertices)
+
+    def _on_edit(self, event: Any) -> None:
+        session, layer = self._session, event.source
+        if self._drawing or event.action not in ("changed", "added", "removed"):
+            return
+        if layer is not session.layer(HANDLES):
+            return
+        before = session.need_track()
+        with session.reporting():
+            self._adopt(layer)
+        if session.track is before:
+            self._redraw()
+
+    def _adopt(self, layer: Shapes) -> None:
+        session, case = self._session, self._session.need_case()
+        track, shapes = session.need_track(), layer.data
+        if len(shapes) < len(self._contents):
+            raise ew.EchowallError(
+                "A frame cannot be without its contour. Drag the handles, or remove "
+                "the key frame."
+            )
+        edits: dict[int, dict[str, np.ndarray]] = {}
+        assert case.state is not None
+        positions = dict(case.state.handles)
+        for (frame, wall), shape in zip(self._contents, shapes, strict=False):
+            vertices = np.asarray(shape[:, -2:], float)
+            if not handles.unmoved(self._vertices(track, frame, wall), vertices):
+                if bent := self._bend(track, frame, wall, vertices):
+                    vertices, positions[wall, frame] = bent
+                edits.setdefault(frame, {})[wall] = vertices
+        for shape in shapes[len(self._contents) :]:
+            # A contour that the user drew afresh replaces the wall nearest to it.
+            frame, vertices = session.frame, np.asarray(shape[:, -2:], float)
+            edits.setdefault(frame, {})[_nearest_wall(track, frame, vertices)] = (
+                vertices
+            )
+        for frame, walls in edits.items():
+            track = ew.correct(track, case.cine, frame, **walls)
+        if edits:
+            session.edit(track, handles=positions)
+            session.notify("")
+
+
+def wall_lines(
+    walls: dict[str, np.ndarray], closed: bool, confidence: np.ndarray | None = None
+) -> Iterator[Line]:
+    """Yield each wall as a line in its colour, or the weak colour where it is weak."""
+    for name, wall in walls.items():
+        line = geometry.with_closing_point(wall, closed)
+        colour = ColorArray(colours.WALLS[name])
+        if confidence is not None:
+            weak = confidence[: len(line) - 1, np.newaxis] < colours.WEAK_BELOW
+            colour = np.where(weak, ColorArray(colours.WEAK), colour)
+        yield line, colour
+
+
+def _nearest_wall(track: Track, frame: int, vertices: np.ndarray) -> str:
+    def distance(wall: str) -> float:
+        contour = track.walls[wall][frame]
+        return float(geometry.project(vertices, contour, track.closed)[0].mean())
+
+    return min(track.walls, key=distance)

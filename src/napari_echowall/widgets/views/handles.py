@@ -1,0 +1,101 @@
+"""From a dozen handles to a smooth change of the whole contour.
+
+A handle's position is a fractional index along the wall, so it follows its tissue
+from frame to frame.
+"""
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from ...core.contours import geometry, spline
+from ...core.errors import EchowallError
+
+_SPANS = 12
+_FEWEST = 4
+_UNMOVED = 0.01  # Pixels. A Shapes layer rounds to float32.
+
+
+def even_positions(count: int, closed: bool) -> np.ndarray:
+    """Return the usual handles on a wall of `count` points; one sits on the apex."""
+    if closed:
+        return np.linspace(0, count, _SPANS, endpoint=False).round()
+    return np.linspace(0, count - 1, _SPANS + 1).round()
+
+
+def unmoved(before: np.ndarray, after: np.ndarray) -> bool:
+    """Tell whether two lists of vertices are the same."""
+    return before.shape == after.shape and np.allclose(before, after, 0, _UNMOVED)
+
+
+def reshape(
+    wall: np.ndarray, closed: bool, positions: np.ndarray, vertices: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Bend an (N, 2) wall to follow its handles, which the user left at `vertices`.
+
+    Returns
+    -------
+    wall, positions
+        The wall's N points moved, and the handles, with any that was added or
+        removed. None if the vertices are not these handles at all.
+    """
+    handles = spline.at_positions(wall, positions, closed)
+    extra = len(vertices) - len(handles)
+    if extra == 0:
+        return wall + _spread(vertices - handles, positions, wall, closed), positions
+    longer, shorter = (vertices, handles) if extra > 0 else (handles, vertices)
+    for index in range(len(longer)):
+        if unmoved(np.delete(longer, index, axis=0), shorter):
+            if extra < 0:
+                return _without_handle(wall, closed, positions, index)
+            return _with_handle(wall, closed, positions, vertices[index], index)
+    return None
+
+
+def _with_handle(
+    wall: np.ndarray,
+    closed: bool,
+    positions: np.ndarray,
+    vertex: np.ndarray,
+    index: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    if not closed and index in (0, len(positions)):
+        # A vertex beyond a hinge is the new hinge.
+        moves = np.zeros((len(positions), 2))
+        end = min(index, len(positions) - 1)
+        moves[end] = vertex - wall[int(positions[end])]
+        return wall + _spread(moves, positions, wall, closed), positions
+    free = np.setdiff1d(np.arange(len(wall)), positions)
+    if not len(free):
+        raise EchowallError("Every point of this wall has a handle already.")
+    place = geometry.project(vertex[np.newaxis], wall, closed)[1][0]
+    place = free[np.abs(free - place).argmin()]
+    positions = np.sort(np.append(positions, place))
+    moves = np.where((positions == place)[:, np.newaxis], vertex - wall[place], 0)
+    return wall + _spread(moves, positions, wall, closed), positions
+
+
+def _without_handle(
+    wall: np.ndarray, closed: bool, positions: np.ndarray, index: int
+) -> tuple[np.ndarray, np.ndarray]:
+    if len(positions) <= _FEWEST:
+        raise EchowallError(f"A contour needs at least {_FEWEST} handles.")
+    if not closed and index in (0, len(positions) - 1):
+        raise EchowallError("The handle on a hinge cannot be removed. Drag it instead.")
+    kept = np.delete(positions, index)
+
+    def curve(through: np.ndarray) -> np.ndarray:
+        return _spread(
+            spline.at_positions(wall, through, closed), through, wall, closed
+        )
+
+    return wall + curve(kept) - curve(positions), kept
+
+
+def _spread(
+    values: np.ndarray, positions: np.ndarray, wall: np.ndarray, closed: bool
+) -> np.ndarray:
+    """Interpolate a value at each handle to every point of the wall."""
+    knots = np.append(positions, positions[0] + len(wall)) if closed else positions
+    values = geometry.with_closing_point(values, closed)
+    ends = "periodic" if closed else "natural"
+    return CubicSpline(knots, values, bc_type=ends)(np.arange(len(wall)))
