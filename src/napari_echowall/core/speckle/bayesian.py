@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..settings.despeckle import DespeckleSettings
-from .compression import Compression
+from .compression import Compression, tempered
 from .priors import make_prior, speckle_window
 from .pyramid import box, double, halve, smooth
 from .solver import solve
@@ -39,6 +39,8 @@ class BayesianFilter:
         window: float | None,
         settings: DespeckleSettings,
     ) -> None:
+        if settings.match_speckle:
+            compression, texture = tempered(compression, texture)
         self._read, self._frame_count, self._shape = read, frame_count, tissue.shape
         self._compression, self._texture, self._settings = (
             compression,

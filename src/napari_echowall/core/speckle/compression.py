@@ -12,6 +12,7 @@ _DECIBELS_A_NEPER = 20 / float(np.log(10))
 # Scanners smooth speckle, so its spread alone would suggest an absurd dynamic range.
 # This is the most that the middle 98% of the tissue is taken to span.
 _WIDEST_DECIBELS = 60.0
+_GENTLEST = 0.2
 # Amplitudes stay within this many nepers of the typical one, for float32's sake.
 _REACH = 10.0
 _FAINTEST = float(np.exp(-_REACH))
@@ -132,7 +133,21 @@ def measure_speckle(
         span = 255 if cine.frames.dtype == np.uint8 else most - least
         scale = span * _DECIBELS_A_NEPER / dynamic_range
     scale = scale or 1.0
-    return Compression(typical, scale), Texture(texture.deviation / scale, texture.size)
+    return Compression(typical, scale), texture.scaled(1 / scale)
+
+
+def tempered(compression: Compression, texture: Texture) -> tuple[Compression, Texture]:
+    """Expand log-compressed data less where their speckle is not Rayleigh's.
+
+    Averaging power lets bright pixels dominate. That is right for Rayleigh speckle,
+    with its long dark tail, but it thickens bright structures if a scanner has made
+    the speckle symmetric. A gentler expansion treats it as a mean of many looks.
+    """
+    if compression.scale is None:
+        return compression, texture
+    share = float(np.interp(texture.lean, (-0.18, -0.08), (1, _GENTLEST)))
+    gentler = Compression(compression.level, compression.scale / share)
+    return gentler, texture.scaled(share)
 
 
 def _looks_linear(sample: Sample) -> bool:

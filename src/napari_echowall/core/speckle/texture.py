@@ -20,7 +20,8 @@ _FEWEST_SITES = 30
 _KEPT, _TRIMMED_MEAN = 0.75, 1.165
 # Doubling the lag raises the spread by less than this once past the speckle: the
 # first where anatomy adds to it, the second where nothing does.
-_KNEE, _PLATEAU = 1.35, 1.12
+_KNEE, _PLATEAU = 1.3, 1.12
+_FEWEST_SPECKLES = 40  # Across the tissue, unless a plateau shows otherwise.
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -33,10 +34,14 @@ class Texture:
         Standard deviation within uniform tissue; 0 if there is no speckle.
     size : (float, float)
         A speckle's extent in rows and columns: its correlation, summed over lags.
+    lean : float
+        Skewness, from the 5th, 50th and 95th percentiles. Log-Rayleigh speckle has
+        -0.25, and a scanner's smoothing brings it towards 0.
     """
 
-    deviation: float
-    size: tuple[float, float]
+    deviation: float = 0.0
+    size: tuple[float, float] = (1.0, 1.0)
+    lean: float = 0.0
 
     @property
     def contrast(self) -> float:
@@ -47,6 +52,10 @@ class Texture:
     def cell(self) -> float:
         """Side of the square of pixels that holds one independent sample."""
         return float(np.sqrt(self.size[0] * self.size[1]))
+
+    def scaled(self, factor: float) -> "Texture":
+        """The texture of the same values times `factor`."""
+        return dataclasses.replace(self, deviation=self.deviation * factor)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -109,18 +118,19 @@ class Sample:
         usable = self.centres > self.centres.min(initial=np.inf)
         usable &= self.centres < self.centres.max(initial=-np.inf)
         if usable.sum() < _FEWEST_SITES:
-            return Texture(0.0, (1.0, 1.0))
+            return Texture()
         usable &= level >= np.sort(level[usable])[usable.sum() // 4]
         arms = self.arms.compress(usable, axis=-1)
         spread = _spread(2 * self.centres[usable] - arms[:, 0] - arms[:, 1])
 
         sharper = int(spread[:, :2].sum(axis=1).argmax())
-        deviation = _past_the_knee(spread[sharper], max(self.extent / 40, 4))
+        deviation = _past_the_knee(spread[sharper], self.extent)
         if deviation == 0:
-            return Texture(0.0, (1.0, 1.0))
+            return Texture()
         sizes = np.array([_size(curve / deviation) for curve in spread])
         rows, cols = np.minimum(sizes, 4 * sizes[sharper])
-        return Texture(deviation, (float(rows), float(cols)))
+        lean = _lean((self.centres - level)[usable])
+        return Texture(deviation, (float(rows), float(cols)), lean)
 
 
 def _scatter(tissue: np.ndarray, area: int) -> tuple[np.ndarray, np.ndarray]:
@@ -144,15 +154,23 @@ def _spread(differences: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(means / _TRIMMED_MEAN, axis=-1)
 
 
-def _past_the_knee(spread: np.ndarray, reach: float) -> float:
-    """The spread that speckle accounts for. Beyond `reach`, a rise is anatomy."""
+def _past_the_knee(spread: np.ndarray, extent: float) -> float:
+    """The spread that speckle accounts for, in tissue `extent` pixels across."""
+    reach = max(extent / _FEWEST_SPECKLES, 4)
     for lag, near in zip(LAGS, spread, strict=True):
         far = np.interp(2 * lag, LAGS, spread)
         if 2 * lag <= 4 * reach and far < near * (
             _KNEE if 2 * lag <= reach else _PLATEAU
         ):
             return float(far)
-    return float(np.interp(reach, LAGS, spread))
+    # With no knee the scanner has removed the speckle, and the rise is anatomy.
+    return float(np.interp(reach / 2, LAGS, spread))
+
+
+def _lean(residuals: np.ndarray) -> float:
+    places = (len(residuals) * np.array([0.05, 0.5, 0.95])).astype(int)
+    low, middle, high = np.sort(residuals)[places]
+    return float((low + high - 2 * middle) / (high - low + 1e-30))
 
 
 def _size(relative_spread: np.ndarray) -> float:
