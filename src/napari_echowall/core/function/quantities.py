@@ -141,3 +141,12 @@ QUANTITIES = {
     if (described := quantity(stem, scaled))
 }
 """Every possible column that holds a measurement, by name."""
+
+
+def heading(column: str) -> str:
+    """Any column's name in words, with its unit."""
+    if column in QUANTITIES:
+        return QUANTITIES[column].title
+    first, *rest = column.split("_")
+    acronym = first in ("ed", "es", "sd", "aha")
+    return " ".join([first.upper() if acronym else first.capitalize(), *rest])

@@ -75,7 +75,7 @@ class Segments:
         ends = geometry.with_closing_point(points[..., None], self.closed)[..., 0]
         return self.total(ends[:, :-1] + ends[:, 1:]) / np.abs(2 * np.diff(self.bounds))
 
-    def lines(self, contour: np.ndarray, count: int = 12) -> np.ndarray:
+    def lines(self, contour: np.ndarray, count: int = 13) -> np.ndarray:
         """Each segment's part of an (N, 2) contour, as (S, count, 2)."""
         positions = np.linspace(self.bounds[:-1], self.bounds[1:], count, axis=1)
         points = spline.at_positions(contour, positions.ravel(), self.closed)

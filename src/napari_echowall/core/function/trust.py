@@ -23,7 +23,9 @@ def traced_frames(track: Track) -> np.ndarray:
 
 def follows_tissue(track: Track) -> bool:
     """Tell whether the points move along the wall with the tissue."""
-    return track.method != FROM_LABELS and track.settings.get("preset") != "paper"
+    # As published, both trackers see only motion across the wall.
+    measured = track.settings.get("motion", track.settings.get("preset") != "paper")
+    return track.method != FROM_LABELS and bool(measured)
 
 
 def notes(

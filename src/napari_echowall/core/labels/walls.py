@@ -1,6 +1,6 @@
 """From label images to walls, for one frame or as a whole track."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy import ndimage
@@ -82,7 +82,7 @@ def walls_from_labels(
 
 def track_from_labels(
     labels: Any,
-    cine: Cine,
+    cine: Cine | Track,
     closed: bool | None = None,
     *,
     cavity: Values = None,
@@ -95,8 +95,8 @@ def track_from_labels(
     ----------
     labels : array or mapping
         As for `compare`. They may cover only some frames.
-    cine : Cine
-        The loop that was labelled, for its shape, scale and timing.
+    cine : Cine or Track
+        The loop that was labelled, or a track of it, for its shape, scale and timing.
     closed : bool, optional
         True for a ring, False for a line from hinge to hinge. By default the labels
         tell: a long-axis cavity has a gap in its myocardium or, with none labelled,
@@ -114,7 +114,7 @@ def track_from_labels(
         epicardium if every labelled frame has myocardium. Its points follow no
         tissue, so `measure` gives no strain along the wall by segment.
     """
-    cine = check_cine(cine)
+    cine = cine if isinstance(cine, Track) else check_cine(cine)
     scale = np.array([cine.aspect, 1.0])
     shape = (len(cine), *cine.image_shape)
     outlines = {
@@ -136,7 +136,7 @@ def track_from_labels(
     confidence = np.zeros((len(cine), POINT_COUNT))
     confidence[labelled] = 1
     return Track.of(
-        cine,
+        cast(Cine, cine),
         endo=on_every_frame([each.endo for each in walls]),
         epi=on_every_frame([each.epi for each in walls]),
         closed=closed,

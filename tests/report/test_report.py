@@ -1,0 +1,85 @@
+import base64
+import io
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
+from PIL import Image
+
+import napari_echowall as ew
+from napari_echowall.core.simulate import short_axis_loop
+from napari_echowall.report.overlay import WALL_COLOURS, overlay_figure
+
+
+@pytest.fixture(scope="module")
+def loop():
+    return short_axis_loop(shape=(60, 120), spacing=(2, 1), frame_rate=10, beats=2)
+
+
+def words(path):
+    page = path.read_text(encoding="utf-8")
+    return " ".join(re.sub("<style>.*</style>|<[^>]*>", " ", page, flags=re.S).split())
+
+
+def test_the_page_holds_its_pictures_figures_and_settings(loop, tmp_path):
+    path, title = tmp_path / "report.html", "<i>Smith</i> & Müller"
+    labels = {4: loop.truth.to_labels(4)}
+    ew.write_report(path, loop.truth, loop.cine, labels, title=title, species="human")
+    page = path.read_text(encoding="utf-8")
+    assert "&lt;i&gt;Smith&lt;/i&gt; &amp; Müller" in page and "<i>" not in page
+    sources = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert len(sources) == 3
+    for source in sources:
+        picture = Image.open(io.BytesIO(base64.b64decode(source.split(";base64,")[1])))
+        assert np.asarray(picture).std() > 10
+    fac = ew.measure(loop.truth).beats.fac_pct.mean()
+    for text in (f"area change {fac:.1f}", "Heart rate 60.0", "endo 1 0 1.00"):
+        assert text in words(path)
+    assert "species human" in words(path) and ew.__version__ in words(path)
+    with pytest.raises(ew.EchowallError, match="exists"):
+        ew.write_report(path, loop.truth)
+
+
+def test_no_scale_and_no_timing_show_no_such_units(loop, tmp_path):
+    bare = loop.truth.replace(spacing=None, times=None, epi=None)
+    ew.write_report(tmp_path / "bare.html", bare)
+    results = words(tmp_path / "bare.html").split("Results")[1]
+    assert "px²" in results and not re.search(r"\b(mm|mL|1/s)\b|/min", results)
+
+
+def test_a_still_has_sizes_and_threads_agree(loop, tmp_path):
+    cine = loop.cine.trimmed(0, 1)
+    still = ew.track_from_labels(loop.truth.to_labels(0), cine)
+    paths = [tmp_path / f"{number}.html" for number in range(3)]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda path: ew.write_report(path, still, cine), paths))
+    assert len({path.read_bytes() for path in paths}) == 1
+    assert re.search(r"Diameter \(mm\) 4[78]\.\d", words(paths[0]))
+
+
+def test_a_round_wall_on_oblong_pixels_is_drawn_round(loop):
+    canvas = FigureCanvasAgg(overlay_figure(loop.truth, loop.cine, [0]))
+    canvas.draw()
+    pixels = np.asarray(canvas.buffer_rgba())[..., :3] / 255
+    drawn = np.argwhere(
+        np.abs(pixels - to_rgb(WALL_COLOURS["endo"])).max(axis=-1) < 0.1
+    )
+    height, width = np.ptp(loop.truth.endo[0] * loop.truth.pixel_size, axis=0)
+    assert np.divide(*np.ptp(drawn, axis=0)) == pytest.approx(height / width, rel=0.03)
+
+
+def test_another_loop_is_refused(loop):
+    with pytest.raises(ew.EchowallError, match="loop that was tracked"):
+        overlay_figure(loop.truth, loop.cine.trimmed(0, 3))
+
+
+def test_reports_need_no_pyplot_or_qt():
+    code = "import sys, napari_echowall.report; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "matplotlib.figure" in loaded
+    assert not {"matplotlib.pyplot", "qtpy", "napari"} & set(loaded)
