@@ -14,9 +14,9 @@ from .windows import SIZES
 # For independent Rayleigh speckle, in units of the log power. They scale with the
 # speckle's contrast, and with powers of its size found on phantoms. Each pair is for
 # a crisp scene of flat regions, and for a soft one that slopes everywhere.
-_FLOOR, _FLOOR_POWER = (0.25, 0.16), -0.7
-_ROUNDING, _ROUNDING_POWER = (0.09, 0.6), -0.4
-_WINDOW, _WINDOW_POWER = (3.0, 5.0), 0.5
+_FLOOR, _FLOOR_POWER = (0.37, 0.16), -0.7
+_ROUNDING, _ROUNDING_POWER = (0.04, 0.6), -0.4
+_WINDOW, _WINDOW_POWER = (3.7, 5.0), 0.5
 _TV_WEIGHT, _TV_POWER = 1.2, 0.8
 _L2_STIFFNESS = 4.0
 # The paper has no floor, but needs one: its energy falls without end on a flat image.

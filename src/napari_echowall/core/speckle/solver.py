@@ -18,7 +18,8 @@ from ..work import kernel
 from .pyramid import box, double, halve, smooth
 
 # The rounds on each coarse grid and on the finest: their steps, and a step's size.
-_COARSE_ROUNDS, _FINE_ROUNDS = [(12, 0.33)], [(6, 0.25)] * 2
+# Short steps first let the dual field take up a new grid's speckle.
+_COARSE_ROUNDS, _FINE_ROUNDS = [(12, 0.35)], [(5, 0.08), (7, 0.25)]
 _START = box(3)
 
 
@@ -59,23 +60,22 @@ def solve(
     power, trust = grids[-1]
     estimate = np.log((smooth(power, _START) + 1e-20) / (smooth(trust, _START) + 1e-20))
     down, right = np.zeros_like(estimate), np.zeros_like(estimate)
+    alpha = None
     for level in reversed(levels):
         (power, trust), pixel = grids.pop(), 2**level
-        if level != levels[-1]:
-            estimate, down, right = map(double, (estimate, 2 * down, 2 * right))
-            down[-1] = 0
         ratio = np.negative(estimate)
         np.exp(ratio, out=ratio)
         ratio *= power
-        ahead, gradient = estimate.copy(), np.empty_like(estimate)
+        ahead = estimate.copy()
         for steps, step in _COARSE_ROUNDS if grids else _FINE_ROUNDS:
-            _gradient(estimate, trust, np.float32(1 / pixel), gradient)
+            if alpha is None:
+                alpha = _weights(prior, estimate, trust, pixel)
             _descend(
                 estimate,
                 ahead,
                 ratio,
                 trust,
-                prior.weights(gradient, trust, pixel),
+                alpha,
                 down,
                 right,
                 np.zeros(estimate.shape[1], np.float32),
@@ -84,7 +84,20 @@ def solve(
                 np.float32(step * np.sqrt(pixel / cell)),
                 steps,
             )
+            alpha = None
+        if grids:
+            alpha = double(_weights(prior, estimate, trust, pixel))
+            estimate, down, right = map(double, (estimate, 2 * down, 2 * right))
+            down[-1] = 0
     return estimate
+
+
+def _weights(
+    prior: Prior, estimate: np.ndarray, trust: np.ndarray, pixel: int
+) -> np.ndarray:
+    gradient = np.empty_like(estimate)
+    _gradient(estimate, trust, np.float32(1 / pixel), gradient)
+    return prior.weights(gradient, trust, pixel)
 
 
 @kernel
@@ -100,7 +113,7 @@ def _gradient(
         known, known_below = trust[row], trust[following]
         for col in range(cols - 1):
             down, right = below[col] - here[col], here[col + 1] - here[col]
-            inside = min(known[col], known[col + 1], known_below[col]) > zero
+            inside = known[col] * known[col + 1] * known_below[col] > zero
             out[col] = (scale if inside else zero) * np.sqrt(
                 down * down + right * right
             )

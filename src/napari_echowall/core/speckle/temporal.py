@@ -9,9 +9,10 @@ from ..work import kernel
 from .pyramid import box, double, halve, smooth
 
 # A neighbour counts in full up to the first mismatch and not at all from the second,
-# in units of the mismatch that fresh speckle alone gives.
-_SAME, _MOVED = 1.0, 2.0
+# in units of the mismatch that speckle alone gives.
+_SAME, _MOVED = 0.8, 1.7
 _PATCH = box(3)
+_NOTHING = 1e-20
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Echo:
     @classmethod
     def of(cls, power: np.ndarray, levels: int) -> "Echo":
         """Summarise `power` in blocks ``2 ** levels`` pixels wide."""
-        return cls(power, np.log(halve(power, levels) + 1e-20))
+        return cls(power, np.log(halve(power, levels) + _NOTHING))
 
 
 def pool(
@@ -34,11 +35,13 @@ def pool(
 
     `variance` is what speckle gives to one of ``echo.blocks``.
     """
-    shares = []
+    shares, tissue_blocks = [], echo.blocks > np.log(2 * _NOTHING)
     for neighbour in neighbours:
-        mismatch = smooth((neighbour.blocks - echo.blocks) ** 2, _PATCH) / (
-            2 * variance
-        )
+        mismatch = smooth((neighbour.blocks - echo.blocks) ** 2, _PATCH)
+        # Speckle that persists differs less than fresh speckle, and so must the rest.
+        seen = np.sort(mismatch[::2, ::2][tissue_blocks[::2, ::2]])
+        usual = float(seen[len(seen) // 2]) if len(seen) else 0.0
+        mismatch /= min(max(usual, 0.1 * variance), 2 * variance)
         share = ((_MOVED - mismatch) / (_MOVED - _SAME)).clip(0, 1)
         shares.append(double(share, round(np.log2(len(tissue) / len(share)))))
     if len(neighbours) == 1:
