@@ -65,7 +65,7 @@ def segment_figure(track: Track, result: Measurement, quantity: Quantity) -> Fig
     """Draw the end-diastolic wall, each segment shaded by its mean of `quantity`."""
     figure = Figure((4.6, 4.6))
     axes = figure.add_axes((0.02, 0.02, 0.96, 0.9), aspect="equal")
-    for patch in segment_patches(track, result, quantity):
+    for patch in segment_patches(track, result, quantity.column):
         hatch = None if patch.reliable else "//"
         axes.fill(*patch.outline.T[::-1], fc=patch.colour, ec="#777", hatch=hatch)
         row, col = patch.middle

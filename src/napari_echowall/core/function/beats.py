@@ -104,18 +104,20 @@ def _users_beats(
     troughs: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each beat's ED and ES, and every ED, finding the kind not given."""
+    every_ed = ed
     if not len(es):
         es = _following(area, ed, troughs)
     elif not len(ed):
         last = len(area) - 1
         ed = last - _following(-area[::-1], last - es[::-1], last - peaks[::-1])[::-1]
+        every_ed = np.union1d(ed, peaks[peaks > es[-1]])
     pairs = (ed, es) if len(ed) == len(es) == 1 else _paired(ed, es)
     if len(pairs[1]) < len(es) or np.isin(es, ed).any():
         raise EchowallError(
             f"ED frames {ed.tolist()} and ES frames {es.tolist()} do not take turns. "
             "Give each ES an ED of its own before it."
         )
-    return *pairs, ed
+    return *pairs, every_ed
 
 
 def _following(area: np.ndarray, starts: np.ndarray, troughs: np.ndarray) -> np.ndarray:

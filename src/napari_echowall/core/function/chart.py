@@ -7,7 +7,6 @@ from scipy import ndimage
 
 from ..contours import geometry
 from ..track import Track
-from .quantities import Quantity
 from .result import Measurement
 
 SEGMENT_COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#7a68e0", "#d55e00")
@@ -29,9 +28,7 @@ class Patch(NamedTuple):
     reliable: bool
 
 
-def segment_patches(
-    track: Track, result: Measurement, quantity: Quantity
-) -> list[Patch]:
+def segment_patches(track: Track, result: Measurement, column: str) -> list[Patch]:
     """Lay a band round the end-diastolic cavity, shaded by each segment's mean.
 
     Deeper red is stronger contraction, and blue is motion the wrong way. There are
@@ -47,8 +44,8 @@ def segment_patches(
         inner, track.closed
     )
 
-    values = means[quantity.column].to_numpy()
-    scales = [v for end, v in _VIGOROUS.items() if quantity.column.endswith(end)]
+    values = means[column].to_numpy()
+    scales = [v for end, v in _VIGOROUS.items() if column.endswith(end)]
     full = scales[0] if scales else values[np.abs(values).argmax()] or 1.0
     patches = []
     for near, far, value, segment in zip(

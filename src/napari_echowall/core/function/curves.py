@@ -6,6 +6,7 @@ import numpy as np
 
 from ..labels import track_from_labels
 from ..labels.masks import Values
+from ..settings.measure import BEAT_CHOICES
 from ..track import Track
 from ..work import Progress
 from .measurement import measure
@@ -61,5 +62,4 @@ def measure_labels(
         myocardium=myocardium,
         progress=progress,
     )
-    own = ("ed_frames", "es_frames", "leave_out_beats", "leave_out_frames")
-    return measure(traced, **{k: v for k, v in track.analysis.items() if k not in own})
+    return measure(traced, **{**track.analysis, **dict.fromkeys(BEAT_CHOICES)})

@@ -11,7 +11,7 @@ from ..settings.base import takes_settings
 from ..settings.measure import MeasureSettings
 from ..track import Track
 from . import volumes
-from .beats import Beats, find_beats
+from .beats import NONE, Beats, find_beats
 from .result import Measurement, Values, fall, pumped, table
 from .segments import divide_wall
 from .sizes import segment_sizes, whole_sizes
@@ -99,7 +99,14 @@ def measure(track: Track, **settings: Any) -> Measurement:
         return keys | {name: column[repeated] for name, column in names.items()}
 
     beat_table = table(
-        {"beat": numbers, "ed_frame": beats.ed, "es_frame": beats.es},
+        {
+            "beat": numbers,
+            "ed_frame": beats.ed,
+            "es_frame": beats.es,
+            "next_ed_frame": pd.arrays.IntegerArray(
+                beats.closing, beats.closing == NONE
+            ),
+        },
         _beat_values(frames, beats, track, chosen, along),
         scaled,
         confidence=beat_confidence.mean(axis=1),

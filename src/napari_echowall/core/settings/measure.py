@@ -20,7 +20,8 @@ _SYNONYMS = {
     "mouse": "rodent",
     "rat": "rodent",
 }
-_FRAME_LISTS = ("ed_frames", "es_frames", "leave_out_beats", "leave_out_frames")
+BEAT_CHOICES = ("ed_frames", "es_frames", "leave_out_beats", "leave_out_frames")
+"""The settings that overrule the beats that were found."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +48,7 @@ class MeasureSettings(Settings):
         None,
         "The cavity's length from another view, for volumes from a short axis.",
         unit="mm",
-        limits=(0.5, 500),
+        limits=(1, 200),
     )
     rv_insertion: str | None = setting(
         None,
@@ -81,10 +82,10 @@ class MeasureSettings(Settings):
             if isinstance(values[name], str):
                 word = values[name].strip().lower()
                 values[name] = _SYNONYMS.get(word, word)
-        for name in (*_FRAME_LISTS, "rv_insertion"):
+        for name in (*BEAT_CHOICES, "rv_insertion"):
             numbers = _numbers(name, values[name])
             values[name] = ", ".join(f"{number:.10g}" for number in numbers) or None
-            if name in _FRAME_LISTS and not all(n.is_integer() for n in numbers):
+            if name in BEAT_CHOICES and not all(n.is_integer() for n in numbers):
                 raise EchowallError(f"{name} is {values[name]}. Give whole numbers.")
             if name == "rv_insertion" and len(numbers) not in (0, 2):
                 raise EchowallError(f"{name} is {values[name]}. Give a row and a col.")
