@@ -79,7 +79,10 @@ def _checked_spacing(spacing: Any) -> tuple[float, float]:
 
 
 def _checked_times(times: Any, frame_count: int) -> np.ndarray:
-    seconds = np.array(times, dtype=float)
+    try:
+        seconds = np.array(times, dtype=float)
+    except (TypeError, ValueError):
+        raise EchowallError("The times are not numbers. Give seconds.") from None
     if seconds.shape != (frame_count,):
         raise EchowallError(
             f"There are {seconds.size} times for {frame_count} frames. Give one time "

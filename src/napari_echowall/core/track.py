@@ -202,7 +202,7 @@ class Track(Calibrated):
 def _frozen(array: Any, dtype: type | None = None) -> np.ndarray:
     """Return a read-only array that the caller cannot change behind our back."""
     result = np.asarray(array, dtype=dtype)
-    if result.flags.writeable:
+    if result.flags.writeable or not result.flags.owndata:
         result = result.copy()
         result.flags.writeable = False
     return result

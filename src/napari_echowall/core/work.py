@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import Any, TypeVar
 
 import numba
@@ -58,16 +59,19 @@ def map_in_order(
     cancellation takes effect quickly.
     """
     threads = min(count_workers(workers), len(items))
-    results = map(function, items) if threads < 2 else _pooled(function, items, threads)
-    for done, result in enumerate(results, start=1):
-        if progress is not None:
-            progress(done / len(items))
-        yield result
+    alone = (function(item) for item in items)
+    with closing(
+        alone if threads < 2 else _pooled(function, items, threads)
+    ) as results:
+        for done, result in enumerate(results, start=1):
+            if progress is not None:
+                progress(done / len(items))
+            yield result
 
 
 def _pooled(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="echowall")
     try:

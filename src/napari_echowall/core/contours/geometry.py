@@ -57,7 +57,7 @@ def normals(contour: np.ndarray, closed: bool) -> np.ndarray:
         tangent = np.roll(contour, -1, axis=-2) - np.roll(contour, 1, axis=-2)
     else:
         tangent = np.gradient(contour, axis=-2)
-    tangent /= np.hypot(tangent[..., :1], tangent[..., 1:]) + 1e-12
+    tangent = tangent / (np.hypot(tangent[..., :1], tangent[..., 1:]) + 1e-12)
     sense = np.where(signed_area(contour) < 0, -1.0, 1.0)[..., np.newaxis, np.newaxis]
     return sense * np.stack([tangent[..., 1], -tangent[..., 0]], axis=-1)
 
