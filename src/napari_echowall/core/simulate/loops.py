@@ -14,7 +14,12 @@ from .scanner import Scanner, amplitude
 from .simulation import Simulation
 from .ventricle import beating_walls, turned
 
-_SAMPLE: dict[str, Any] = {"frame_rate": 30.0, "heart_rate": 75.0, "beats": 2}
+_SAMPLE: dict[str, Any] = {
+    "shape": (220, 296),
+    "frame_rate": 25.0,
+    "heart_rate": 75.0,
+    "beats": 2,
+}
 
 
 def short_axis_loop(**controls: Any) -> Simulation:

@@ -66,7 +66,7 @@ def _long_axis(outflow: bool) -> np.ndarray:
     width = np.cos(turn) * (0.8 + 1.15 * height - 1.35 * height**2 + 0.9 * height**3)
     if outflow:
         width *= 1 - np.where(width > 0, 0.95, 0.1) * np.exp(-height / 0.11)
-    line = np.stack([LENGTH * (0.5 - height), width / 1.05 - 0.12 * height**2], axis=1)
+    line = np.stack([LENGTH * (0.5 - height), width / 1.015 - 0.12 * height**2], axis=1)
     return spline.resample(line, False, POINT_COUNT)
 
 
