@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import ndimage
+from scipy.optimize import isotonic_regression
 
 from ..cine import Cine, as_points, check_cine, check_frame
 from ..contours import geometry, spline
@@ -76,7 +77,7 @@ def find_epicardium(cine: Cine, endo: Any, closed: bool, frame: int = 0) -> np.n
     view = _SHORT_AXIS if closed else _LONG_AXIS
     scores = _border_scores(profiles, view)[..., _MARGIN:-_MARGIN]
     overall = _overall_thickness(scores[0], view)
-    covariance = (_UNEVENNESS * overall) ** 2 * _correlation(closed)
+    covariance = (_UNEVENNESS * overall) ** 2 * spline.coherence(SITES, closed, _SPAN)
     offsets, _ = expected_offsets(scores, _THICKNESSES - overall, covariance)
     thickness = unit * np.maximum(overall + np.repeat(offsets[0], 3), _THINNEST)
 
@@ -105,21 +106,19 @@ def _overall_thickness(scores: np.ndarray, view: _View) -> float:
     return float(_THICKNESSES @ probabilities(evidence, log_prior))
 
 
-def _correlation(closed: bool) -> np.ndarray:
-    apart = np.subtract.outer(range(SITES), range(SITES)) / SITES
-    if closed:
-        apart = np.sin(np.pi * apart) / np.pi
-    return np.exp(-((apart / _SPAN) ** 2) / 2)
-
-
 def _across(line: np.ndarray, thickness: np.ndarray, closed: bool) -> np.ndarray:
-    """Steps from an even endocardium to the epicardium, smooth enough not to cross."""
-    ends = "wrap" if closed else "nearest"
+    """Steps from an even endocardium to the epicardium, which never cross."""
     directions = geometry.normals(line, closed)
-    if not closed:
+    if closed:
+        directions, thickness = np.tile(directions, (3, 1)), np.tile(thickness, 3)
+    else:
         # The wall ends level with the valve, and does not curl round its hinges.
-        base = (line[-1] - line[0]) / (np.hypot(*(line[-1] - line[0])) + 1e-12)
-        directions[:3], directions[-3:] = -base, base
-    directions = ndimage.gaussian_filter1d(directions, 4, axis=0, mode=ends)
-    thickness = ndimage.gaussian_filter1d(thickness, 2, mode=ends)
-    return directions * (thickness / np.hypot(*directions.T))[:, np.newaxis]
+        directions[:3], directions[-3:] = line[0] - line[-1], line[-1] - line[0]
+    sense = np.sign(geometry.signed_area(line))
+    turn = sense * np.unwrap(np.arctan2(directions[:, 1], directions[:, 0]))
+    # Normals converge outside a dent, so the turn is made to rise all the way.
+    turn = isotonic_regression(turn).x
+    turn = sense * ndimage.gaussian_filter1d(turn, 4, mode="nearest")
+    thickness = ndimage.gaussian_filter1d(thickness, 2, mode="nearest")
+    steps = (thickness * [np.cos(turn), np.sin(turn)]).T
+    return steps[len(line) : -len(line)] if closed else steps
