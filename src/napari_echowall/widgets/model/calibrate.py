@@ -16,16 +16,20 @@ TRIM = "trim"
 def set_calibration(session: Session, case: Case, cine: Cine) -> None:
     """Give a loop's layer the spacing and times of `cine`, the same loop calibrated."""
     loop = case.layer
+    rescaled = cine.spacing != case.cine.spacing
     with session.rearranging():
-        if cine.spacing is not None and cine.spacing != case.cine.spacing:
+        if cine.spacing is not None and rescaled:
             _rescale(session, case, cine.spacing)
         described = loop_layer.describe(cine)["metadata"][loop_layer.KEY]
         loop.metadata[loop_layer.KEY] = loop_layer.facts(loop) | described
     session.reread(case)
+    if rescaled and case is session.case:
+        session.zoom_to_ventricle()
 
 
 def trim(session: Session, case: Case, start: int, stop: int) -> None:
     """Keep frames `start` up to `stop` of the loop as it is now. Its tracks go."""
+    session.need_idle()
     times = case.cine.trimmed(start, stop).times
     known = loop_layer.facts(case.layer)
     case.whole = case.whole or (case.layer.data, known)
@@ -37,6 +41,7 @@ def untrim(session: Session, case: Case) -> None:
     """Bring back the whole of a trimmed loop. Its tracks go."""
     if case.whole is None:
         return
+    session.need_idle()
     (frames, known), case.whole = case.whole, None
     now = loop_layer.facts(case.layer)
     before = {name: known.get(name) for name in ("times", "timing_source")}
@@ -59,7 +64,6 @@ def _show_range(
     session: Session, case: Case, frames: object, known: dict, shift: int
 ) -> None:
     loop = case.layer
-    session.cancel()
     case.forget_tracks()
     case.painted.clear()
     case.despeckled = None
@@ -91,4 +95,3 @@ def _rescale(session: Session, case: Case, spacing: tuple[float, float]) -> None
         factors = np.concatenate([np.ones(layer.ndim - 2), stretch])
         layer.scale, layer.translate = layer.scale * factors, layer.translate * factors
         layer.units = (*layer.units[:-2], "mm", "mm")
-    session.viewer.fit_to_view()

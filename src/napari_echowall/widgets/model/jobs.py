@@ -36,6 +36,7 @@ class Job(QObject):
         super().__init__()
         self.title = title
         self.fraction = 0.0
+        self.can_stop = True
         self._cancelled = False
         self._finish = finish
         self._ended.connect(self._deliver)
@@ -86,6 +87,8 @@ class Latest:
         self._job: Job | None = None
         self._waiting: Callable[[], Any] | None = None
         self._wanted = False
+        if isinstance(owner := getattr(show, "__self__", None), QObject):
+            owner.destroyed.connect(lambda: self.drop())
 
     def request(self, work: Callable[[], Any]) -> None:
         """Have ``work()`` run, and its result shown."""

@@ -15,7 +15,7 @@ from . import loop_layer
 from .calibrate import TRIM, set_calibration, trim
 from .case import Case
 from .session import Session
-from .warm_up import compile_shapes
+from .warm_up import prepare_editing
 
 
 def open_file(session: Session, path: Path) -> None:
@@ -24,7 +24,7 @@ def open_file(session: Session, path: Path) -> None:
     def read(progress: Any) -> Cine | Track:
         if not is_track(path):
             return io.read_cine(path)
-        compile_shapes()
+        prepare_editing()
         return io.load_track(path)
 
     def show(content: Cine | Track) -> None:
@@ -60,6 +60,7 @@ def attach_track(session: Session, track: Track, name: str) -> None:
     session.set_track(track, case)
     assert case.track is not None
     case.mark_saved(case.track)
+    session.zoom_to_ventricle()
     session.track_arrived.emit()
 
 

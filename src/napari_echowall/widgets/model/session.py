@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -133,6 +134,11 @@ class Session(QObject):
             raise EchowallError("This loop has no contours yet. Track it first.")
         return track
 
+    def need_idle(self) -> None:
+        """Refuse if a job is running."""
+        if self.job is not None:
+            raise EchowallError(f"{self.job.title} is under way. Wait, or cancel it.")
+
     def pixel_at(self, position: Any) -> np.ndarray:
         """Return a mouse event's position as (row, col) on the active loop."""
         layer = self.need_case().layer
@@ -168,14 +174,16 @@ class Session(QObject):
 
     # Work and messages
 
-    def run(self, title: str, work: Work, then: Callable[[Any], None]) -> None:
+    def run(
+        self, title: str, work: Work, then: Callable[[Any], None], can_stop: bool = True
+    ) -> None:
         """Call ``work(progress)`` on a thread, and ``then(result)`` on the GUI's.
 
         The docks show `title`, the progress and Cancel. By the end another loop
         may be active and the dock closed, so `then` should hold on to its case.
+        Work that leaves a mark and reports no progress has ``can_stop=False``.
         """
-        if self.job is not None:
-            raise EchowallError(f"{self.job.title} is under way. Wait, or cancel it.")
+        self.need_idle()
 
         def finish(result: Any, error: Exception | None) -> None:
             self.job = None
@@ -187,6 +195,7 @@ class Session(QObject):
 
         self.notify("")
         self.job = Job(title, work, finish)
+        self.job.can_stop = can_stop
         self.job_changed.emit()
 
     def warm_up(self, work: Work) -> None:
@@ -239,7 +248,7 @@ class Session(QObject):
         if alone and case is not None:
             for other in self.cases:
                 other.layer.visible = other is case
-            self.viewer.fit_to_view()
+            self.zoom_to_ventricle()
         if previous is case:
             return
         if previous is not None:
@@ -249,6 +258,33 @@ class Session(QObject):
         while case is not None and case.hidden:
             case.hidden.pop().visible = True
         self.announce_case()
+
+    def zoom_to_loop(self) -> None:
+        """Fill the canvas with the active loop, whatever other layers there are."""
+        self._zoom_to(np.array([(0, 0), self.need_case().cine.image_shape]), 0.97)
+
+    def zoom_to_ventricle(self) -> None:
+        """Fill most of the canvas with the active track, or else with the loop."""
+        if (track := self.track) is None:
+            self.zoom_to_loop()
+        else:
+            self._zoom_to(track.endo if track.epi is None else track.epi, 0.7)
+
+    def screen_pixels(self) -> float:
+        """Return how many pixels of the screen one of the active loop covers."""
+        steps = loop_layer.pixel_steps(self.need_case().layer) / self._to_layer_units()
+        return float(steps[-2:].mean() * self.viewer.scene.camera.zoom)
+
+    def _zoom_to(self, points: np.ndarray, fill: float) -> None:
+        layer, viewer = self.need_case().layer, self.viewer
+        flat = points.reshape(-1, 2)
+        corners = list(itertools.product(*zip(flat.min(0), flat.max(0), strict=True)))
+        box = loop_layer.on_frame(np.array(corners), 0, layer)
+        world = np.array([layer.data_to_world(c) for c in box]) / self._to_layer_units()
+        if viewer.dims.displayed == tuple(range(viewer.dims.ndim))[-2:]:
+            extent = np.ptp(world, axis=0)[-2:]
+            viewer.scene.camera.center = tuple(world.mean(axis=0)[-2:])
+            viewer.scene.camera.zoom = fill * min(viewer.canvas.size / extent)
 
     def announce_case(self) -> None:
         """Tell the docks and layers that the active loop is another, or changed."""
@@ -291,8 +327,7 @@ class Session(QObject):
         selected = layers.selection.active
         with self.rearranging():
             layers.insert(place, layer)
-            if selected is not None:
-                layers.selection.active = selected
+            layers.selection.active = selected
         return layer
 
     def remove_layer(self, role: str, case: Case | None = None) -> None:
@@ -380,8 +415,8 @@ class Session(QObject):
         self._rearranging = self._before_removal
         case = self.case_of(event.value)
         if case is not None and not case.unsaved:
-            needed = [case.layer] if case.track is None else case.layers.values()
-            if not any(a in self.viewer.layers for a in (case.layer, *needed)):
+            own = case.layer, *case.layers.values()
+            if not any(layer in self.viewer.layers for layer in own):
                 self.cases.remove(case)
                 if case is self.case:
                     self.activate(self.cases[-1] if self.cases else None)

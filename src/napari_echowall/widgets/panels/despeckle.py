@@ -110,6 +110,8 @@ class DespecklePanel(Panel):
             return ew.despeckle(cine, progress=progress, **keywords).frames
 
         def show(frames: Any) -> None:
+            if case not in session.cases:
+                return
             case.despeckled = frames
             _show_image(session, case, DESPECKLED, frames)
             session.notify("Hide the layer 'despeckled' to see the original.")

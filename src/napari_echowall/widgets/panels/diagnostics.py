@@ -14,7 +14,7 @@ from ..model.session import Session
 from ..parts import colours
 from ..parts.controls import Fold, text
 from ..parts.panel import Panel
-from ..views.lines import draw_lines, line_width
+from ..views.lines import draw_lines, mark_size
 
 SCAN_LINES, ARTEFACTS, GATES, STROKES = "scan-lines", "artefacts", "gates", "strokes"
 _FAINT = colours.GATE + "70"
@@ -88,7 +88,7 @@ class DiagnosticsPanel(Panel):
         )
         points = loop_layer.on_frame(seen.artefacts, frame, session.need_case().layer)
         if (layer := session.layer(ARTEFACTS)) is None:
-            size = 2 * line_width(session)
+            size = 2 * mark_size(session)
             style = {"size": size, "face_color": "#ff8ae2", "border_width": 0}
             session.add_layer(ARTEFACTS, Points, points, **style)
         else:

@@ -83,6 +83,7 @@ class ExportPanel(Panel):
         ending: str,
         write: Callable[[Path, Any], Any],
         then: Callable[[], Any] = lambda: None,
+        can_stop: bool = False,
     ) -> None:
         session, case = self.session, self.session.need_case()
         path = dialogs.save_path(self, f"Save {what}", case, formats, ending)
@@ -94,7 +95,7 @@ class ExportPanel(Panel):
             session.notify(f"Saved {path.name}.")
             session.unsaved_changed.emit()
 
-        session.run("Saving", lambda progress: write(path, progress), done)
+        session.run("Saving", lambda progress: write(path, progress), done, can_stop)
 
     def _track_to_save(self) -> ew.Track:
         if self.session.need_case().painted:
@@ -129,6 +130,7 @@ class ExportPanel(Panel):
             _FILMS,
             "_walls",
             lambda path, step: io.save_film(track, cine, path, True, progress=step),
+            can_stop=True,
         )
 
     def _save_contours(self) -> None:
@@ -162,6 +164,7 @@ class ExportPanel(Panel):
             _VOLUMES,
             ending,
             lambda path, step: io.save_cine(_watched(cine, frames, step), path, True),
+            can_stop=True,
         )
 
     def _add_to_study(self) -> None:
@@ -196,7 +199,7 @@ class ExportPanel(Panel):
             session.notify(f"Saved {saved.name}, and added it to {table.name}.")
             session.unsaved_changed.emit()
 
-        session.run("Saving", work, done)
+        session.run("Saving", work, done, can_stop=False)
 
 
 def _unchanged_file(case: Case) -> Path | None:

@@ -12,13 +12,14 @@ from ...core.errors import EchowallError
 from ..model.jobs import Latest
 from ..model.session import Session
 from ..parts import colours, dialogs
-from ..parts.controls import Fold, LayerChoice, Switch, column, labelled, row, text
+from ..parts.controls import Fold, LayerChoice, Switch, labelled, row, text
 from ..parts.panel import Panel
 from ..views.clicks import CAVITY, INNER, OUTER, PREVIEW, ROLES, ClickLayers, Clicks
 from ..views.contours import wall_lines
 from ..views.lines import Line, draw_lines
 
 _GATE_OPACITY = "70"
+_ENOUGH_TO_TRACE = 7
 
 
 class InitialisePanel(Panel):
@@ -38,15 +39,17 @@ class InitialisePanel(Panel):
         self.advice = text()
         self.target = Switch(
             {
-                CAVITY: ("Cavity", "Click near the middle of the cavity."),
-                INNER: ("Inner wall", "Click on the endocardium."),
-                OUTER: ("Outer wall", "Click on the epicardium."),
+                CAVITY: (
+                    "Cavity",
+                    "The next click goes near the middle of the cavity.",
+                ),
+                INNER: ("Inner wall", "The next clicks go on the endocardium."),
+                OUTER: ("Outer wall", "The next clicks go on the epicardium."),
             }
         )
         self.clear_button = self.button("Clear", self._clear, "Remove the clicks.")
-        self._targets = column(
-            text("Clicks go on"), row(self.target, self.clear_button)
-        )
+        self._targets = row(self.target, self.clear_button)
+        self._targets.layout().setStretch(0, 1)
         self.find_outer = QCheckBox("Find the outer wall too")
         self.find_outer.setToolTip("With no clicks on the epicardium, seek it.")
         self.source = LayerChoice(
@@ -160,10 +163,12 @@ def _advice(clicks: Clicks) -> str:
     if clicks.seed is not None:
         return "Ready to track. To hold a wall to a place, you can also click on it."
     if count >= 3:
-        more = "To follow the wall more closely, click more points on it."
+        more = "Drag a point to move it."
+        if count < _ENOUGH_TO_TRACE:
+            more += " To trace the wall yourself, click seven or more."
         return f"Ready to track from {count} points on frame {clicks.frame}. {more}"
     if clicks.closed is None:
-        return "Which view is this?"
+        return "Choose the view, and then click on the image."
     if clicks.closed:
         return "Click once near the middle of the left ventricle's cavity."
     return (

@@ -124,6 +124,7 @@ class LoopPanel(Panel):
 
     def _draw_ruler(self) -> None:
         prompt = "Drag along a known length on the image, such as the depth scale."
+        self.session.zoom_to_loop()
         Pick(self.session, prompt, self._on_ruler, self._show_ruler)
 
     def _show_ruler(self, start: np.ndarray, end: np.ndarray) -> None:

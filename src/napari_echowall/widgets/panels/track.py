@@ -11,12 +11,12 @@ from ...core.settings.spdaf import SpdafSettings
 from ...core.track import Track
 from ..model.calibrate import with_trim
 from ..model.session import Session
-from ..model.warm_up import compile_shapes
+from ..model.warm_up import prepare_editing
 from ..parts import dialogs
 from ..parts.controls import Fold, drop_down, labelled
 from ..parts.form import SettingsForm
 from ..parts.labels import LabelsChoice
-from ..parts.panel import Panel
+from ..parts.panel import Panel, mark_main
 from ..views.clicks import ClickLayers, Clicks
 from ..views.contours import ContourLayers
 
@@ -61,9 +61,11 @@ class TrackPanel(Panel):
         self.setEnabled(case is not None)
         self.track_button.setText("Track again" if self.session.track else "Track")
         try:
-            method = self._method(self._clicks.read())
+            clicks = self._clicks.read()
+            method, ready = self._method(clicks), clicks.method is not None
         except ew.EchowallError:
-            method = None
+            method, ready = None, False
+        mark_main(self.track_button, ready)
         for name, form in self.forms.items():
             form.setVisible(name == method)
 
@@ -93,7 +95,7 @@ class TrackPanel(Panel):
 
         def work(progress: Any) -> Track:
             track = tracker(progress=progress)
-            compile_shapes()
+            prepare_editing()
             return track
 
         def show(track: Track) -> None:
@@ -102,6 +104,9 @@ class TrackPanel(Panel):
             session.set_track(with_trim(track, case), case)
             if case is session.case:
                 session.helper(ContourLayers).use_tool()
+                session.zoom_to_ventricle()
                 session.track_arrived.emit()
+                if case.can_undo:
+                    session.notify("Undo brings back the track that you had before.")
 
         session.run("Tracking", work, show)

@@ -5,7 +5,16 @@ from typing import Any, ClassVar
 
 from napari.utils.theme import get_theme
 from qtpy.QtCore import QEvent, QSize, Qt
-from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtWidgets import (
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QComboBox,
+    QFrame,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ..model.opening import SavedTracks
 from ..model.session import Session, session_of
@@ -13,7 +22,7 @@ from ..model.warm_up import warm_up
 from ..views.contours import ContourLayers
 from ..views.keys import bind_keys
 from .controls import SPACING, column
-from .guard import CloseGuard
+from .guard import CloseGuard, WheelGuard
 from .header import Header
 from .panel import Panel
 from .status import Status
@@ -41,6 +50,7 @@ class Dock(QWidget):
         self._current: list[Panel] = []
         self.session.helper(_start)
         self.header = Header(self.session)
+        self._wheel_guard = WheelGuard(self)
         self.status = Status(self.session)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.setMinimumWidth(_WIDTH)
@@ -65,6 +75,11 @@ class Dock(QWidget):
         stack = column(*(self.panels[kind] for kind in kinds))
         stack.layout().setSpacing(2 * SPACING)
         stack.layout().addStretch()
+        for kind in (QAbstractSpinBox, QAbstractSlider, QComboBox):
+            for field in stack.findChildren(kind):
+                if not field.inherits("QScrollBar"):
+                    field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+                    field.installEventFilter(self._wheel_guard)
         area = QScrollArea()
         area.setWidgetResizable(True)
         area.setFrameShape(QFrame.Shape.NoFrame)
@@ -103,7 +118,8 @@ class Dock(QWidget):
         self.setStyleSheet(
             f'QPushButton:checked, QPushButton[main="true"]:enabled '
             f"{{ background: {accent}; }}"
-            'QPushButton[main="true"] { font-weight: bold; padding: 6px; }'
+            'QPushButton[main="true"] { font-weight: bold; }'
+            "QPushButton { padding: 5px 4px; }"
         )
 
 

@@ -1,4 +1,4 @@
-"""The question before napari closes on unsaved corrections."""
+"""Event filters against accidents."""
 
 from qtpy.QtCore import QEvent, QObject
 
@@ -7,7 +7,7 @@ from . import dialogs
 
 
 class CloseGuard(QObject):
-    """An event filter for the main window. It stays when the docks are closed."""
+    """Asks before napari closes on unsaved corrections, even with no dock open."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -28,4 +28,15 @@ class CloseGuard(QObject):
                     return True
         else:
             session.cancel()
+        return False
+
+
+class WheelGuard(QObject):
+    """Keeps scrolling a dock from changing the scale or a setting under the pointer."""
+
+    def eventFilter(self, field: QObject, event: QEvent) -> bool:
+        """Pass the wheel on to the scroll area, unless the field has the focus."""
+        if event.type() == QEvent.Type.Wheel and not field.hasFocus():
+            event.ignore()
+            return True
         return False

@@ -2,6 +2,7 @@
 
 from qtpy.QtWidgets import QMenu, QPushButton
 
+from ...core.cine import Cine
 from ..model.opening import open_file
 from ..model.session import Session
 from ..views.contours import ContourLayers
@@ -40,7 +41,10 @@ class Header(Panel):
         self._deleted = column(
             self.missing, row(self.restore_button, self.close_button)
         )
-        self.add(row(self.loops, self.open_button, self.more), self._deleted)
+        self.facts = text()
+        self.add(
+            row(self.loops, self.open_button, self.more), self.facts, self._deleted
+        )
         self.loops.activated.connect(self._choose)
         session.layers_changed.connect(self.refresh_if_shown)
 
@@ -53,7 +57,10 @@ class Header(Panel):
         gone = case is not None and case.layer not in session.viewer.layers
         self._deleted.setVisible(gone or session.helper(ContourLayers).missing())
         what = "The loop's layer" if gone else "A layer of this track"
-        self.missing.setText(f"{what} was deleted. The contours are kept.")
+        kept = "" if session.track is None else " The contours are kept."
+        self.missing.setText(f"{what} was deleted.{kept}")
+        self.facts.setText("" if case is None else _facts(case.cine))
+        self.facts.setVisible(case is not None)
 
     def close_loop(self) -> None:
         """Close the active loop, asking first if corrections are unsaved."""
@@ -84,3 +91,14 @@ class Header(Panel):
             layers.insert(0, case.layer)
         if case.track is not None:
             self.session.helper(ContourLayers).use_tool()
+
+
+def _facts(cine: Cine) -> str:
+    sizes = dict.fromkeys(f"{size:.3g}" for size in cine.spacing or ())
+    scale = f"{' by '.join(sizes)} mm" if sizes else "no scale"
+    if len(cine) == 1:
+        return f"One frame · {scale}"
+    if cine.true_times is not None:
+        return f"{len(cine)} frames · {cine.frame_rate:.4g} a second · {scale}"
+    rate = "unknown" if cine.times is None else "unconfirmed"
+    return f"{len(cine)} frames · rate {rate} · {scale}"

@@ -77,3 +77,10 @@ class Panel(QWidget):
                 action()
 
         return slot
+
+
+def mark_main(button: QPushButton, main: bool) -> None:
+    """Mark a button as the way forward, or no longer."""
+    if button.property("main") != main:
+        button.setProperty("main", main)
+        button.style().polish(button)

@@ -39,6 +39,7 @@ class Status(QWidget):
         self._show_job()
 
     def _show_message(self, words: str, refusal: bool) -> None:
+        self.refused = refusal
         self.message.setText(words)
         self.message.setVisible(bool(words))
         edge = colours.WEAK if refusal else "gray"
@@ -53,6 +54,7 @@ class Status(QWidget):
         if job is None:
             self._timer.stop()
         else:
+            self.cancel.setEnabled(job.can_stop)
             self.progress.setFormat(f"{job.title} %p%")
             self.progress.setValue(round(100 * job.fraction))
             self._timer.start(_PROGRESS_MS)

@@ -13,7 +13,7 @@ from ..model import loop_layer
 from ..model.case import Case
 from ..model.session import Session
 from ..parts import colours
-from .lines import line_width
+from .lines import mark_size
 
 CAVITY, INNER, OUTER = "cavity click", "inner wall clicks", "outer wall clicks"
 PREVIEW = "first contour"
@@ -84,6 +84,7 @@ class ClickLayers(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
+        self._over_point = False
         session.layers_changed.connect(self._watch)
         self._watch()
 
@@ -134,14 +135,16 @@ class ClickLayers(QObject):
         session, case = self._session, self._session.need_case()
         if role != OUTER:
             case.points = None
-        layer = session.layer(role) or session.add_layer(
-            role,
-            Points,
-            np.empty((0, case.layer.ndim)),
-            size=5 * line_width(session),
-            face_color=_COLOURS[role],
-            border_color="black",
-        )
+        if (layer := session.layer(role)) is None:
+            layer = session.add_layer(
+                role,
+                Points,
+                np.empty((0, case.layer.ndim)),
+                size=4 * mark_size(session),
+                face_color=_COLOURS[role],
+                border_color="black",
+            )
+            layer.mouse_move_callbacks.append(self._on_hover)
         layer.visible = True
         session.viewer.layers.selection.active = layer
         layer.mode = "add"
@@ -212,6 +215,14 @@ class ClickLayers(QObject):
             if isinstance(layer, Points):
                 layer.events.data.connect(self._on_data)
         self.changed.emit()
+
+    def _on_hover(self, layer: Points, event: Any) -> None:
+        """Over a point a press drags it, and elsewhere it adds one."""
+        over = layer.get_value(event.position, world=True) is not None
+        if over != self._over_point and not event.is_dragging:
+            self._over_point = over
+            if layer.mode == ("add" if over else "select"):
+                layer.mode = "select" if over else "add"
 
     def _on_data(self, event: Any) -> None:
         layer = event.source

@@ -23,7 +23,7 @@ from ..model.frames import LazyFrames
 from ..model.session import Session
 from ..parts import colours
 from . import handles
-from .lines import Line, draw_lines, line_width
+from .lines import Line, draw_lines, mark_size
 
 WALLS, HANDLES, LABELS = "walls", "contours", "tracked labels"
 
@@ -98,10 +98,10 @@ class ContourLayers(QObject):
             return
         if self._wanted(LABELS):
             self._draw_labels(track)
-        if self._wanted(WALLS):
-            self._draw_walls(track)
         if self._wanted(HANDLES):
             self._draw_handles(track)
+        if self._wanted(WALLS):
+            self._draw_walls(track)
 
     def _on_frame(self) -> None:
         track, layer = self._session.track, self._session.layer(WALLS)
@@ -129,7 +129,7 @@ class ContourLayers(QObject):
         layer = self._session.add_layer(
             LABELS, Labels, data, colormap=colormap, opacity=0.3, visible=False
         )
-        layer.brush_size = round(8 * line_width(self._session))
+        layer.brush_size = round(8 * mark_size(self._session))
         layer.events.paint.connect(self._on_paint)
 
     def _on_paint(self, event: Any) -> None:
@@ -169,7 +169,7 @@ class ContourLayers(QObject):
             layer.features = {"frame": frame, "wall": wall}
         finally:
             self._drawing = False
-        self._rest.start(0)
+        self._offer_handles()
 
     def _add_handles(self, shapes: list[tuple[np.ndarray, str]]) -> Shapes:
         layer = self._session.add_layer(
@@ -178,7 +178,7 @@ class ContourLayers(QObject):
             shapes,
             face_color="transparent",
             edge_color="transparent",
-            edge_width=6 * line_width(self._session),  # To be easy to catch.
+            edge_width=6 * mark_size(self._session),  # To be easy to catch.
         )
         layer.events.data.connect(self._on_edit)
         layer.events.mode.connect(self._on_tool)
@@ -193,6 +193,7 @@ class ContourLayers(QObject):
             return
         if (frame, "endo") not in self._contents:
             self._draw_handles(track)
+            return
         here = {n for n, (f, _) in enumerate(self._contents) if f == frame}
         if layer.mode == "select":
             here = here & set(layer.selected_data)

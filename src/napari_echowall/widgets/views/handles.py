@@ -1,6 +1,6 @@
 """From a dozen handles to a smooth change of the whole contour.
 
-A handle's position is a fractional index along the wall, so it follows its tissue
+A handle's position is an index along the wall, so it follows its tissue
 from frame to frame.
 """
 
@@ -41,6 +41,9 @@ def reshape(
     handles = spline.at_positions(wall, positions, closed)
     extra = len(vertices) - len(handles)
     if extra == 0:
+        (moved,) = np.nonzero(np.abs(vertices - handles).max(axis=1) > _UNMOVED)
+        if len(moved) == 1:
+            return _mend(wall, closed, positions, vertices, positions[moved[0]])
         return wall + _spread(vertices - handles, positions, wall, closed), positions
     longer, shorter = (vertices, handles) if extra > 0 else (handles, vertices)
     for index in range(len(longer)):
@@ -59,19 +62,19 @@ def _with_handle(
     index: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     if not closed and index in (0, len(positions)):
-        # A vertex beyond a hinge is the new hinge.
-        moves = np.zeros((len(positions), 2))
-        end = min(index, len(positions) - 1)
-        moves[end] = vertex - wall[int(positions[end])]
-        return wall + _spread(moves, positions, wall, closed), positions
-    free = np.setdiff1d(np.arange(len(wall)), positions)
-    if not len(free):
-        raise EchowallError("Every point of this wall has a handle already.")
-    place = geometry.project(vertex[np.newaxis], wall, closed)[1][0]
-    place = free[np.abs(free - place).argmin()]
-    positions = np.sort(np.append(positions, place))
-    moves = np.where((positions == place)[:, np.newaxis], vertex - wall[place], 0)
-    return wall + _spread(moves, positions, wall, closed), positions
+        place = positions[
+            -1 if index else 0
+        ]  # A vertex beyond a hinge is the new hinge.
+    else:
+        free = np.setdiff1d(np.arange(len(wall)), positions)
+        if not len(free):
+            raise EchowallError("Every point of this wall has a handle already.")
+        nearest = geometry.project(vertex[np.newaxis], wall, closed)[1][0]
+        place = free[np.abs(free - nearest).argmin()]
+    positions = np.union1d(positions, [place])
+    handles = spline.at_positions(wall, positions, closed)
+    handles[positions == place] = vertex
+    return _mend(wall, closed, positions, handles, place)
 
 
 def _without_handle(
@@ -82,20 +85,42 @@ def _without_handle(
     if not closed and index in (0, len(positions) - 1):
         raise EchowallError("The handle on a hinge cannot be removed. Drag it instead.")
     kept = np.delete(positions, index)
+    handles = spline.at_positions(wall, kept, closed)
+    return _mend(wall, closed, kept, handles, positions[index])
 
-    def curve(through: np.ndarray) -> np.ndarray:
-        return _spread(
-            spline.at_positions(wall, through, closed), through, wall, closed
-        )
 
-    return wall + curve(kept) - curve(positions), kept
+def _mend(
+    wall: np.ndarray,
+    closed: bool,
+    positions: np.ndarray,
+    handles: np.ndarray,
+    place: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Put the spline through the handles in place of the wall round `place`.
+
+    Between the neighbouring handles no ripple of the tracker's is left, and beyond
+    the next but one nothing moves.
+    """
+    around = _knots(positions, wall, closed)
+    sites = np.append(np.arange(len(wall)), place)
+    if closed:
+        sites = (sites - positions[0]) % len(wall) + positions[0]
+    rank = np.interp(sites, around, np.arange(len(around)))
+    spans = np.abs(rank[:-1] - rank[-1])
+    spans = np.minimum(spans, len(positions) - spans) if closed else spans
+    share = np.sin(np.pi / 2 * np.clip(2 - spans, 0, 1))[:, np.newaxis] ** 2
+    return wall + share * (_spread(handles, positions, wall, closed) - wall), positions
 
 
 def _spread(
     values: np.ndarray, positions: np.ndarray, wall: np.ndarray, closed: bool
 ) -> np.ndarray:
     """Interpolate a value at each handle to every point of the wall."""
-    knots = np.append(positions, positions[0] + len(wall)) if closed else positions
+    knots = _knots(positions, wall, closed)
     values = geometry.with_closing_point(values, closed)
     ends = "periodic" if closed else "natural"
     return CubicSpline(knots, values, bc_type=ends)(np.arange(len(wall)))
+
+
+def _knots(positions: np.ndarray, wall: np.ndarray, closed: bool) -> np.ndarray:
+    return np.append(positions, positions[0] + len(wall)) if closed else positions

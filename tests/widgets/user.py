@@ -1,0 +1,171 @@
+"""Works a real viewer by mouse and keyboard, for tests, benchmarks and pictures."""
+
+import time
+from unittest import mock
+
+import numpy as np
+from qtpy.QtCore import QPoint, Qt
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QFileDialog,
+    QOpenGLWidget,
+    QScrollArea,
+)
+
+from napari_echowall.widgets.model.jobs import Job
+from napari_echowall.widgets.model.session import session_of
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+_PATIENCE_S = 300
+
+
+def pause(seconds=0.0):
+    """Run the event loop; unlike QTest.qWait, this lets Python's threads work."""
+    end = time.perf_counter() + seconds
+    QApplication.processEvents()
+    while time.perf_counter() < end:
+        time.sleep(0.002)
+        QApplication.processEvents()
+
+
+class User:
+    """Events go to the window, so they reach only what a person could reach."""
+
+    def __init__(self, viewer, dock="Echowall", size=(1366, 768), wait=True):
+        self.viewer = viewer
+        self.dock = self.open_dock(dock)
+        self.session = session_of(viewer)
+        self.window = self.dock.window()
+        viewer.window.resize(*size)
+        self.canvas = self.window.findChild(QOpenGLWidget)
+        if wait:
+            self.wait()
+
+    def open_dock(self, name):
+        window = self.viewer.window
+        holder, self.dock = window.add_plugin_dock_widget(
+            "napari-echowall", name, tabify=True
+        )
+        pause()
+        holder.raise_()
+        pause()
+        return self.dock
+
+    def close_dock(self):
+        self.viewer.window.remove_dock_widget(self.dock)
+
+    @property
+    def message(self):
+        return self.dock.status.message.text()
+
+    def wait(self, rest=0.02):
+        """Wait until no work is left."""
+        end = time.perf_counter() + _PATIENCE_S
+        pause(rest)
+        while Job.any_running():
+            assert time.perf_counter() < end, "a job never ended"
+            pause(0.005)
+            if not Job.any_running():
+                pause(rest)
+
+    def button(self, text):
+        found = [
+            button
+            for button in self.dock.findChildren(QAbstractButton)
+            if button.isVisible() and button.text().lstrip("▸▾ ") == text
+        ]
+        assert found, f"no button {text!r} is showing"
+        return found[-1]
+
+    def press(self, text, wait=True):
+        """Press the button with this text; of a step and a button alike, the button."""
+        self.tap(self.button(text) if isinstance(text, str) else text)
+        if wait:
+            self.wait()
+
+    def go_to(self, step):
+        self.press(self.dock.steps.buttons[step])
+
+    def tap(self, widget, where=None):
+        pause()
+        for area in self.dock.findChildren(QScrollArea):
+            if area.isAncestorOf(widget):
+                area.ensureWidgetVisible(widget)
+        where = where or QPoint(12, widget.height() // 2)
+        QTest.mouseClick(*self._on_window(widget.mapTo(self.window, where)))
+
+    def type(self, field, text):
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, text)
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        self.wait()
+
+    def key(self, key, modifiers=PLAIN):
+        QTest.keyClick(self.canvas, key, modifiers)
+        self.wait()
+
+    def choose_file(self, button, path, wait=True):
+        """Press a button, and answer its file dialog."""
+        answer = mock.Mock(return_value=(str(path), ""))
+        with mock.patch.multiple(
+            QFileDialog, getOpenFileName=answer, getSaveFileName=answer
+        ):
+            self.press(button, wait)
+
+    def open_loop(self, path):
+        self.choose_file("Open loop…", path)
+
+    def hover(self, pixel):
+        window, *_, point = self._on_canvas(pixel)
+        pause(0.035)  # napari passes on only some 30 moves a second.
+        QTest.mouseMove(window, point)
+        pause(0.035)
+
+    def click(self, *pixels):
+        """Click on (row, col) pixels of the active loop."""
+        for pixel in pixels:
+            self.hover(pixel)
+            QTest.mouseClick(*self._on_canvas(pixel))
+            self.wait()
+
+    def drag(self, start, end, release=True):
+        self.hover(start)
+        QTest.mousePress(*self._on_canvas(start))
+        for pixel in np.linspace(start, end, 3)[1:]:
+            self.hover(pixel)
+        if release:
+            self.release(end)
+            self.wait()
+
+    def release(self, pixel):
+        QTest.mouseRelease(*self._on_canvas(pixel))
+
+    def show_frame(self, frame):
+        self.session.frame = frame
+        self.wait(0.12)
+
+    def handles(self, wall="endo"):
+        """The (row, col) of a wall's handles on the frame that is shown."""
+        layer = self.session.layer("contours")
+        known = layer.features
+        (index,) = known.index[
+            (known.frame == self.session.frame) & (known.wall == wall)
+        ]
+        return np.array(layer.data[index][:, -2:], float)
+
+    def screenshot(self, path):
+        self.wait(0.15)
+        self.viewer.window.screenshot(str(path), canvas_only=False, flash=False)
+
+    def _on_window(self, point):
+        return self.window.windowHandle(), LEFT, PLAIN, point
+
+    def _on_canvas(self, pixel):
+        layer, camera = self.session.case.layer, self.viewer.scene.camera
+        world = np.array(layer.data_to_world((0, *pixel)[-layer.ndim :]))[-2:]
+        middle = np.array([self.canvas.height(), self.canvas.width()]) / 2
+        y, x = np.rint(middle + (world - camera.center[-2:]) * camera.zoom)
+        return self._on_window(self.canvas.mapTo(self.window, QPoint(int(x), int(y))))
