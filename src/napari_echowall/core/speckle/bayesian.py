@@ -14,7 +14,7 @@ from .temporal import Echo, pool
 from .texture import Texture
 from .windows import best_sizes
 
-_REMEMBERED_FRAMES = 6
+REMEMBERED_FRAMES = 6
 # The median slope of a crisp scene and of a soft one: the rise in log power over a
 # speckle's length, relative to the speckle's contrast, seen through a blur this wide.
 _CRISP, _SOFT = 0.075, 0.16
@@ -68,7 +68,7 @@ class BayesianFilter:
 
         looks = np.prod(np.hypot(2**coarsest / np.array(texture.size), 0.8))
         self._block_variance = float(texture.contrast**2 / looks)
-        self._echo = lru_cache(_REMEMBERED_FRAMES)(self._read_echo)
+        self._echo = lru_cache(REMEMBERED_FRAMES)(self._read_echo)
 
     def __call__(self, frame: int) -> np.ndarray:
         echo = self._echo(frame)

@@ -11,7 +11,7 @@ from .texture import Texture
 from .windows import SIZES, best_sizes
 
 _SQUEEZES = 50
-_MEDIAN_WIDTH = 5
+_MEDIAN_WIDTH = 9  # Pixels, for independent speckle.
 
 
 def classical_filter(
@@ -22,25 +22,41 @@ def classical_filter(
     settings: DespeckleSettings,
 ) -> Callable[[int], np.ndarray]:
     """Return the function from a frame's index to its filtered grey levels."""
+    if settings.method == "median":
+        widths = settings.strength * _MEDIAN_WIDTH * np.sqrt(texture.size)
+        window = np.broadcast_to(settings.window or widths, 2).astype(int) // 2 * 2 + 1
+        return lambda frame: _median(read(frame), tissue, window, compression)
+
     # Windows that cross the sector's border must see tissue there, not the surround.
     nearest = tuple(
         ndimage.distance_transform_edt(
             ~tissue, return_distances=False, return_indices=True
         )
     )
-    widths = (
-        settings.window or _MEDIAN_WIDTH * np.sqrt(texture.size) * settings.strength
-    )
-    window = np.broadcast_to(widths, 2).astype(int) // 2 * 2 + 1
 
-    def estimate(frame: int) -> np.ndarray:
-        grey = read(frame).astype(np.float32)[nearest]
-        if settings.method == "median":
-            return ndimage.median_filter(grey, window)
+    def squeeze(frame: int) -> np.ndarray:
+        grey = read(frame)[nearest]
         sizes = best_sizes(compression.undo(grey), tissue)[nearest]
         return squeeze_box(grey, sizes, round(_SQUEEZES * settings.strength))
 
-    return estimate
+    return squeeze
+
+
+def _median(
+    grey: np.ndarray, tissue: np.ndarray, window: np.ndarray, compression: Compression
+) -> np.ndarray:
+    """The median of the tissue in each window, by a sliding histogram of 256 bins."""
+    from skimage.filters.rank import median
+
+    footprint = np.ones(window, bool)
+    if grey.dtype == np.uint8:
+        return median(grey.copy(), footprint, mask=tissue).astype(np.float32)
+    logarithm = compression.to_log(grey)
+    low, high = np.percentile(logarithm[tissue], [0.1, 100]).tolist()
+    step = (high - low) / 255 or 1.0
+    bins = np.rint((logarithm - low) / step).clip(0, 255).astype(np.uint8)
+    middle = median(bins, footprint, mask=tissue).astype(np.float32)
+    return compression.from_log(low + step * middle)
 
 
 def squeeze_box(image: np.ndarray, sizes: np.ndarray, passes: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import dataclasses
 import uuid
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..cine import Cine, check_cine, check_frame
 from ..settings.base import takes_settings
 from ..settings.despeckle import DespeckleSettings
 from ..work import Progress, count_workers, map_in_order
-from .bayesian import BayesianFilter
+from .bayesian import REMEMBERED_FRAMES, BayesianFilter
 from .classical import classical_filter
 from .compression import measure_speckle
 from .windows import check_outline, gate_histogram
@@ -50,8 +51,11 @@ class FrameFilter:
         self._weights = tissue.astype(np.float32)
         self._area = int(np.count_nonzero(tissue))
 
+        # A frame serves its neighbours too, and reading may mean decoding.
+        whole = self._read = lru_cache(REMEMBERED_FRAMES)(cine.read)
+
         def read(index: int) -> np.ndarray:
-            return cine.read(index, *box)
+            return whole(index)[box]
 
         measured = tissue, self.compression, self.texture
         self._estimate: Callable[[int], np.ndarray]
@@ -70,7 +74,7 @@ class FrameFilter:
     def __call__(self, frame: int) -> np.ndarray:
         """Return one filtered frame, in the loop's own type and grey scale."""
         frame = check_frame(frame, len(self._cine))
-        result = self._cine.read(frame).copy()
+        result = self._read(frame).copy()
         if self.texture.deviation > 0:
             grey = result[self._box]
             estimate = self._with_brightness_of(grey, self._estimate(frame))
@@ -145,7 +149,7 @@ def despeckle(
     method : {"tv-aws", "median", "l2", "tv", "benford", "sbf"}
         TV-AWS [1]_, or one of the filters that its paper compares it with.
     outline : (N, 2) array, optional
-        Points in order along the wall. The speckle is measured round them, and the
+        Points along the wall. The speckle is measured round them, and the
         paper preset chooses its window along their normals. Without them the whole
         sector is used.
     frame : int

@@ -17,8 +17,8 @@ from .windows import SIZES
 _FLOOR, _FLOOR_POWER = (0.37, 0.16), -0.7
 _ROUNDING, _ROUNDING_POWER = (0.04, 0.6), -0.4
 _WINDOW, _WINDOW_POWER = (3.7, 5.0), 0.5
-_TV_WEIGHT, _TV_POWER = 1.2, 0.8
-_L2_STIFFNESS = 4.0
+_TV_WEIGHT, _TV_POWER = 1.4, 0.7
+_L2_STIFFNESS = 4.5
 # The paper has no floor, but needs one: its energy falls without end on a flat image.
 _PAPER_FLOOR = 0.1
 

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from ..cine import Cine, check_cine, check_frame
 from ..contours import geometry, spline
+from ..contours.order import order_points
 from ..errors import EchowallError
 from .compression import Compression, estimate_compression
 
@@ -54,7 +55,7 @@ def gate_histogram(
     ----------
     cine : Cine
     outline : (N, 2) array, optional
-        Points in order along the wall. Each of its normals votes for the mean size
+        Points along the wall. Each of its normals votes for the mean size
         along it. With no outline, each pixel of the tissue votes for its own.
     frame : int
         The frame that the outline was drawn on.
@@ -117,7 +118,8 @@ def best_sizes(amplitude: np.ndarray, tissue: np.ndarray) -> np.ndarray:
 
 def _gate(cine: Cine, outline: np.ndarray) -> np.ndarray:
     """Return (normals, samples, 2) image points on the outline's normals."""
-    contour = spline.resample(outline * cine.pixel_size, False, _NORMALS)
+    points, _ = order_points(outline * cine.pixel_size, closed=False)
+    contour = spline.resample(points, False, _NORMALS)
     reach = _GATE * geometry.radius(contour) * np.linspace(-1, 1, 21)[:, np.newaxis]
     normals = geometry.normals(contour, False)[:, np.newaxis]
     return (contour[:, np.newaxis] + reach * normals) / cine.pixel_size
