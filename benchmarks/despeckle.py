@@ -60,7 +60,7 @@ def tuned(peer, amplitude, truth):
 
 
 def stills(kinds=("linear", "log")):
-    """Yield a case's description, truth, pixels, and the map from pixels to amplitude."""
+    """Yield each case's names, truth, pixels, and map from pixels to amplitude."""
     for (scene, truth), name in itertools.product(phantoms.scenes().items(), SPECKLES):
         linear = phantoms.speckle(truth[np.newaxis], SPECKLES[name], SEED)[0]
         for kind in kinds:

@@ -19,6 +19,7 @@ REMEMBERED_FRAMES = 6
 # speckle's length, relative to the speckle's contrast, seen through a blur this wide.
 _CRISP, _SOFT = 0.075, 0.16
 _BLUR_IN_SPECKLES = 6
+_MOST_SPECKLES_ACROSS = 140
 _PIXELS_A_SPECKLE = 1.7
 
 
@@ -100,7 +101,10 @@ class BayesianFilter:
 
     def _measure_softness(self, level: int) -> float:
         """0 if most of the scene is flat, rising to 1 if most of it slopes."""
-        cell, block = self._texture.cell, 2**level
+        # In a large image, fine speckle leaves room to look at a coarser scale.
+        extent = np.sqrt(self._inside.sum()) / _MOST_SPECKLES_ACROSS
+        cell = max(self._texture.cell, float(extent))
+        block = 2**level
         share = halve(self._inside, level)
         power = halve(self._power(self._frame_count // 2), level)
         blurred, covered = np.log(power / (share + 1e-6) + 1e-20) * share, share

@@ -145,7 +145,7 @@ def tempered(compression: Compression, texture: Texture) -> tuple[Compression, T
     """
     if compression.scale is None:
         return compression, texture
-    share = float(np.interp(texture.lean, (-0.18, -0.08), (1, _GENTLEST)))
+    share = float(np.interp(texture.lean, (-0.16, -0.06), (1, _GENTLEST)))
     gentler = Compression(compression.level, compression.scale / share)
     return gentler, texture.scaled(share)
 

@@ -1,4 +1,4 @@
-"""Pool a frame's power with its neighbours', except where something has moved."""
+"""Pool a frame's power with its neighbours', except at edges and where it changed."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from .pyramid import box, double, halve, smooth
 # A neighbour counts in full up to the first mismatch and not at all from the second,
 # in units of the mismatch that speckle alone gives.
 _SAME, _MOVED = 0.8, 1.7
+# The same for the frame's own variance: a wall may move by less than a block.
+_FLAT, _EDGE = 1.5, 3.0
 _PATCH = box(3)
 _NOTHING = 1e-20
 
@@ -35,21 +37,31 @@ def pool(
 
     `variance` is what speckle gives to one of ``echo.blocks``.
     """
-    shares, tissue_blocks = [], echo.blocks > np.log(2 * _NOTHING)
+    blocks = echo.blocks
+    inside = blocks[::2, ::2] > np.log(2 * _NOTHING)
+    roughness = smooth(blocks**2, _PATCH) - smooth(blocks, _PATCH) ** 2
+    flat = _ramp(roughness / variance, _FLAT, _EDGE)
+    shares, freshness = [], 0.0
     for neighbour in neighbours:
-        mismatch = smooth((neighbour.blocks - echo.blocks) ** 2, _PATCH)
+        mismatch = smooth((neighbour.blocks - blocks) ** 2, _PATCH) / (2 * variance)
         # Speckle that persists differs less than fresh speckle, and so must the rest.
-        seen = np.sort(mismatch[::2, ::2][tissue_blocks[::2, ::2]])
-        usual = float(seen[len(seen) // 2]) if len(seen) else 0.0
-        mismatch /= min(max(usual, 0.1 * variance), 2 * variance)
-        share = ((_MOVED - mismatch) / (_MOVED - _SAME)).clip(0, 1)
+        seen = np.sort(mismatch[::2, ::2][inside])
+        usual = min(max(float(seen[len(seen) // 2]), 0.05), 1.0) if len(seen) else 1.0
+        share = flat * _ramp(mismatch / usual, _SAME, _MOVED)
         shares.append(double(share, round(np.log2(len(tissue) / len(share)))))
+        freshness += usual / len(neighbours)
     if len(neighbours) == 1:
         shares.append(np.zeros_like(tissue))
     power, trust = np.empty_like(tissue), np.empty_like(tissue)
     before, after = neighbours[0].power, neighbours[-1].power
-    _pool(echo.power, before, after, shares[0], shares[1], tissue, power, trust)
+    _pool(
+        echo.power, before, after, *shares, np.float32(freshness), tissue, power, trust
+    )
     return power, trust
+
+
+def _ramp(values: np.ndarray, full: float, none: float) -> np.ndarray:
+    return ((none - values) / (none - full)).clip(0, 1)
 
 
 @kernel
@@ -59,14 +71,17 @@ def _pool(
     after: np.ndarray,
     share_before: np.ndarray,
     share_after: np.ndarray,
+    freshness: float,
     tissue: np.ndarray,
     power: np.ndarray,
     trust: np.ndarray,
 ) -> None:
+    one = np.float32(1)
     for row in range(own.shape[0]):
         for col in range(own.shape[1]):
             first, second = share_before[row, col], share_after[row, col]
             total = own[row, col] + first * before[row, col] + second * after[row, col]
-            # Speckle partly persists, so n frames are worth fewer than n looks.
-            worth = np.sqrt(np.float32(1) + first + second)
-            power[row, col], trust[row, col] = total / worth, tissue[row, col] * worth
+            # Smoothing should fall with the noise: as the root of the fresh looks.
+            worth = np.sqrt(one + freshness * (first + second))
+            power[row, col] = worth * total / (one + first + second)
+            trust[row, col] = worth * tissue[row, col]
