@@ -11,12 +11,12 @@ from ..settings.base import takes_settings
 from ..settings.measure import MeasureSettings
 from ..track import Track
 from . import volumes
-from .beats import NONE, Beats, find_beats
+from .beats import NONE, Beats
 from .result import Measurement, Values, fall, pumped, table
-from .segments import divide_wall
-from .sizes import segment_sizes, whole_sizes
-from .strain import strain, strain_rate, systolic_peak
-from .trust import MOST_BAD_SEGMENTS, RELIABLE, follows_tissue, notes, traced_frames
+from .segments import Segments
+from .strain import systolic_peak
+from .trust import RELIABLE, notes
+from .wall import WallMotion
 
 
 @takes_settings(MeasureSettings)
@@ -40,162 +40,114 @@ def measure(track: Track, **settings: Any) -> Measurement:
             f"The endocardium encloses nothing on frame {empty[0]}. Correct that "
             "frame, or track again."
         )
-    traced = traced_frames(track)
-    frames = _blanked(whole_sizes(track, chosen), traced)
-    beats = find_beats(frames["cavity_area"], chosen)
-    division = divide_wall(
-        track, beats.ed[0] if len(beats) else int(traced.argmax()), chosen
-    )
-    parts = _blanked(segment_sizes(track, division), traced)
-
-    confidence = division.mean(track.confidence)
-    beat_confidence = np.reshape(
-        [
-            confidence[span][traced[span]].sum(axis=0) / max(traced[span].sum(), 1)
-            for span in beats.systoles()
-        ],
-        (len(beats), len(division)),
-    )
-    good = beat_confidence >= RELIABLE
-    withheld = (~good).sum(axis=1) > MOST_BAD_SEGMENTS
-
-    way = "circumferential" if track.closed else "longitudinal"
-    along, rate = f"{way}_strain", f"{way}_strain_rate"
-
-    def deformation(length: np.ndarray) -> Values:
-        return {
-            along: strain(length, beats, chosen.drift_correction),
-            rate: strain_rate(length, beats, track.true_times),
-        }
-
-    curves = _blanked(deformation(parts["length"]), traced & follows_tissue(track))
-    curves["thickness"] = parts["thickness"]
-    curves["thickening"] = strain(parts["thickness"], beats, chosen.drift_correction)
-
-    septal = ["sept" in name for name in division.names]
-    thickness = parts["thickness"].mean(axis=1)
-    frames["thickness"] = thickness
-    frames["septum_thickness"] = (
-        parts["thickness"][:, septal].mean(axis=1)
-        if any(septal)
-        else thickness * np.nan
-    )
-    frames["thickening"] = strain(thickness, beats, chosen.drift_correction)
-    overall = deformation(parts["length"].sum(axis=1))
-    overall["radial_strain"] = curves["thickening"].mean(axis=1)
-    frames |= _blanked(overall, ~np.append(withheld, False)[beats.owner])
-
-    scaled, numbers = track.spacing is not None, np.arange(1, len(beats) + 1)
+    wall = WallMotion(track, chosen)
+    scaled, frames = track.spacing is not None, np.arange(len(track))
     times = np.nan if track.true_times is None else track.true_times
-    names = {
-        "segment": np.arange(1, len(division) + 1),
-        "aha": pd.array(division.numbers, "Int64"),
-        "name": np.array(division.names),
-    }
+    return Measurement(
+        frames=table(
+            {"frame": frames, "time_s": times, "beat": _beat_numbers(wall.beats)},
+            wall.whole,
+            scaled,
+            confidence=track.confidence.mean(axis=1),
+        ),
+        beats=_beat_table(wall, scaled),
+        segments=_segment_table(wall, scaled),
+        segment_frames=table(
+            _by_segment("frame", frames, wall.division),
+            wall.curves,
+            scaled,
+            confidence=wall.confidence.ravel(),
+        ),
+        notes=tuple(notes(track, chosen, wall.beats, wall.withheld)),
+        settings=chosen,
+        division=wall.division,
+    )
 
-    def by_segment(key: str, values: np.ndarray) -> dict[str, Any]:
-        repeated = np.tile(np.arange(len(division)), len(values))
-        keys = {key: np.repeat(values, len(division))}
-        return keys | {name: column[repeated] for name, column in names.items()}
 
-    beat_table = table(
+def _beat_table(wall: WallMotion, scaled: bool) -> pd.DataFrame:
+    beats, closed, rate = wall.beats, wall.track.closed, f"{wall.along}_rate"
+    ed = {stem: curve[beats.ed] for stem, curve in wall.whole.items()}
+    es = {stem: curve[beats.es] for stem, curve in wall.whole.items()}
+    pulse = _heart_rate(beats, wall.track.true_times)
+    preferred, other = (
+        pumped(model, ed[f"volume_{model}"], es[f"volume_{model}"], pulse)
+        for model in (
+            ("ellipsoid", "teichholz") if closed else ("discs", "area_length")
+        )
+    )
+    values = {"heart_rate": pulse, **preferred}
+    values["fac"] = fall(ed["cavity_area"], es["cavity_area"])
+    if closed:
+        values["fractional_shortening"] = fall(ed["diameter"], es["diameter"])
+    values |= {stem: es[stem] for stem in (wall.along, "radial_strain", "thickening")}
+    values[rate] = systolic_peak(wall.whole[rate], beats)
+    values |= other | _masses(ed, closed, wall.settings)
+    extent = "diameter" if closed else "long_axis"
+    for stem in ("cavity_area", "wall_area", extent, "thickness", "septum_thickness"):
+        values |= {f"ed_{stem}": ed[stem], f"es_{stem}": es[stem]}
+
+    confidence = wall.beat_confidence.mean(axis=1)
+    return table(
         {
-            "beat": numbers,
+            "beat": np.arange(1, len(beats) + 1),
             "ed_frame": beats.ed,
             "es_frame": beats.es,
             "next_ed_frame": pd.arrays.IntegerArray(
                 beats.closing, beats.closing == NONE
             ),
         },
-        _beat_values(frames, beats, track, chosen, along),
+        values,
         scaled,
-        confidence=beat_confidence.mean(axis=1),
-        reliable_segments=good.sum(axis=1),
-        reliable=~withheld & (beat_confidence.mean(axis=1) >= RELIABLE) & beats.clear,
+        confidence=confidence,
+        reliable_segments=(wall.beat_confidence >= RELIABLE).sum(axis=1),
+        reliable=~wall.withheld & (confidence >= RELIABLE) & beats.clear,
         included=beats.included,
     )
-    return Measurement(
-        frames=table(
-            {
-                "frame": np.arange(len(track)),
-                "time_s": times,
-                "beat": _beat_numbers(beats),
-            },
-            frames,
-            scaled,
-            confidence=track.confidence.mean(axis=1),
-        ),
-        beats=beat_table,
-        segments=table(
-            by_segment("beat", numbers),
-            {
-                along: curves[along][beats.es],
-                rate: systolic_peak(curves[rate], beats),
-                "fac": fall(
-                    parts["cavity_area"][beats.ed], parts["cavity_area"][beats.es]
-                ),
-                "ed_thickness": parts["thickness"][beats.ed],
-                "es_thickness": parts["thickness"][beats.es],
-                "thickening": curves["thickening"][beats.es],
-            },
-            scaled,
-            confidence=beat_confidence.ravel(),
-            reliable=good.ravel(),
-            included=np.repeat(beats.included, len(division)),
-        ),
-        segment_frames=table(
-            by_segment("frame", np.arange(len(track))),
-            curves,
-            scaled,
-            confidence=confidence.ravel(),
-        ),
-        notes=tuple(notes(track, chosen, beats, withheld)),
-        settings=chosen,
-        division=division,
+
+
+def _segment_table(wall: WallMotion, scaled: bool) -> pd.DataFrame:
+    beats, curves, rate = wall.beats, wall.curves, f"{wall.along}_rate"
+    wedges = wall.sizes["cavity_area"]
+    return table(
+        _by_segment("beat", np.arange(1, len(beats) + 1), wall.division),
+        {
+            wall.along: curves[wall.along][beats.es],
+            rate: systolic_peak(curves[rate], beats),
+            "fac": fall(wedges[beats.ed], wedges[beats.es]),
+            "ed_thickness": curves["thickness"][beats.ed],
+            "es_thickness": curves["thickness"][beats.es],
+            "thickening": curves["thickening"][beats.es],
+        },
+        scaled,
+        confidence=wall.beat_confidence.ravel(),
+        reliable=wall.beat_confidence.ravel() >= RELIABLE,
+        included=np.repeat(beats.included, len(wall.division)),
     )
 
 
-def _beat_values(
-    frames: Values, beats: Beats, track: Track, settings: MeasureSettings, along: str
-) -> Values:
-    ed, es = (
-        {stem: v[at] for stem, v in frames.items()} for at in (beats.ed, beats.es)
-    )
-    heart_rate = _heart_rate(beats, track.true_times)
-    values = {
-        "heart_rate": heart_rate,
-        "fac": fall(ed["cavity_area"], es["cavity_area"]),
+def _by_segment(key: str, values: np.ndarray, division: Segments) -> dict[str, Any]:
+    """The leading columns of a table with a row for each value and segment."""
+    places = np.tile(np.arange(len(division)), len(values))
+    return {
+        key: np.repeat(values, len(division)),
+        "segment": places + 1,
+        "aha": pd.array(division.numbers, "Int64")[places],
+        "name": np.array(division.names)[places],
     }
-    if track.closed:
-        values["fractional_shortening"] = fall(ed["diameter"], es["diameter"])
-    values |= {stem: es[stem] for stem in (along, "radial_strain", "thickening")}
-    values[f"{along}_rate"] = systolic_peak(frames[f"{along}_rate"], beats)
-    for model in (
-        ("ellipsoid", "teichholz") if track.closed else ("discs", "area_length")
-    ):
-        values |= pumped(
-            model, ed[f"volume_{model}"], es[f"volume_{model}"], heart_rate
-        )
 
-    if not track.closed:
+
+def _masses(ed: Values, closed: bool, settings: MeasureSettings) -> Values:
+    if not closed:
         muscle = ed["epi_volume_discs"] - ed["volume_discs"]
-        values["mass_discs"] = volumes.MUSCLE_DENSITY * muscle
-    elif species := settings.species:
-        values["mass_linear"] = volumes.linear_mass(
-            ed["diameter"], ed["thickness"], species
+        return {"mass_discs": volumes.MUSCLE_DENSITY * muscle}
+    inner, outer = ed["cavity_area"], ed["cavity_area"] + ed["wall_area"]
+    linear = by_area = np.full(len(inner), np.nan)
+    if settings.species:
+        linear = volumes.linear_mass(ed["diameter"], ed["thickness"], settings.species)
+        by_area = volumes.area_length_mass(
+            inner, outer, settings.long_axis_mm or np.nan
         )
-        values["mass_area_length"] = volumes.area_length_mass(
-            ed["cavity_area"],
-            ed["cavity_area"] + ed["wall_area"],
-            settings.long_axis_mm or np.nan,
-        )
-    else:
-        values["mass_linear"] = values["mass_area_length"] = np.full(len(beats), np.nan)
-
-    extent = "diameter" if track.closed else "long_axis"
-    for stem in ("cavity_area", "wall_area", extent, "thickness", "septum_thickness"):
-        values |= {f"ed_{stem}": ed[stem], f"es_{stem}": es[stem]}
-    return values
+    return {"mass_linear": linear, "mass_area_length": by_area}
 
 
 def _heart_rate(beats: Beats, times: np.ndarray | None) -> np.ndarray:
@@ -215,8 +167,3 @@ def _beat_numbers(beats: Beats) -> Any:
         inside[span.start : max(span.stop, closing + 1)] = True
     numbers[~inside] = pd.NA
     return numbers
-
-
-def _blanked(values: Values, keep: np.ndarray) -> Values:
-    """Empty the frames that are not to `keep`."""
-    return {stem: np.where(keep, array.T, np.nan).T for stem, array in values.items()}

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
+from napari.utils.theme import get_theme
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtGui import QMouseEvent
 
@@ -37,7 +38,6 @@ class CurvePlot(Plot):
         self.setToolTip(
             "Drag to go through the loop. Drag a triangle to move ED or ES."
         )
-        self.getAxis("left").setWidth(38)
         self.getViewBox().disableAutoRange()
         self._marks: list[tuple[int, str]] = []
         self._count = self._span = 1
@@ -73,8 +73,8 @@ class CurvePlot(Plot):
         for item in (self.cursor_line, *self._names.values()):
             self.addItem(item)
         session.frame_changed.connect(self._follow_frame)
-        session.viewer.events.theme.connect(self._colour_line)
-        self._colour_line()
+        session.viewer.events.theme.connect(self._colour_in)
+        self._colour_in()
 
     def show_curve(
         self,
@@ -157,7 +157,7 @@ class CurvePlot(Plot):
                 np.repeat(frames, 2), np.tile([low, level], len(frames))
             )
             # Named once, where there is room between the handles.
-            name.setVisible(0 < len(frames) <= 3)
+            name.setVisible(len(frames) > 0 and len(self._marks) < 8)
             name.setPos(frames[0] if len(frames) else 0, level)
             name.setAnchor((1.15 if name.x() > 0.85 * self._count else -0.15, 0.5))
 
@@ -168,7 +168,8 @@ class CurvePlot(Plot):
             first = np.clip(frame - self._span // 10, 0, self._count - 1 - self._span)
             self.setXRange(first, first + self._span, padding=0.03)
 
-    def _colour_line(self) -> None:
+    def _colour_in(self) -> None:
+        self.setBackground(get_theme(self._session.viewer.theme).background.as_hex())
         self.line.setPen(self.text_colour, width=2)
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from qtpy.QtWidgets import QCheckBox, QComboBox
+from qtpy.QtWidgets import QCheckBox, QComboBox, QPushButton
 
 import napari_echowall as ew
 
@@ -28,7 +28,6 @@ from ..parts.table import Table
 from . import choices, tables
 from .curve_plot import BEATS_IN_VIEW, CurvePlot
 from .segment_chart import SEGMENTS, SegmentChart, draw_segments
-
 
 
 class MeasurePanel(Panel):
@@ -64,6 +63,8 @@ class MeasurePanel(Panel):
             ),
         )
         rate = RateField(session, only_if_needed=True)
+        for button in self._results.findChildren(QPushButton):
+            button.setMinimumWidth(1)  # Four in a row must fit beside a scroll bar.
         self.add(rate, self._results, self.note, self._choices)
         self.form.changed.connect(
             self.guarded(lambda: self._choose(self.form.values()))
@@ -116,7 +117,7 @@ class MeasurePanel(Panel):
         self.chart = SegmentChart()
         self.charted = drop_down("What the chart shows.")
         self.rv_button = self.button(
-            "Click RV insertion",
+            "RV insertion…",
             self._ask_for_rv_insertion,
             "Name the segments from where the right ventricle's front wall meets the "
             "septum.",
