@@ -27,7 +27,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     numba's cache does not see changes in other files, so kernels that call each
     other stay in one file.
     """
-    options = {"fastmath": _FAST_MATH, "error_model": "numpy"}
+    options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy"}
     return numba.njit(cache=True, nogil=True, **options)(function)
 
 
@@ -41,7 +41,8 @@ def stage(progress: Progress | None, start: float, stop: float) -> Progress:
 def count_workers(workers: int | None) -> int:
     """Return the number of threads to use; None means every core."""
     if workers is None:
-        return numba.config.NUMBA_DEFAULT_NUM_THREADS or os.cpu_count() or 1
+        # numba counts only the cores that this process may use.
+        return vars(numba.config)["NUMBA_DEFAULT_NUM_THREADS"] or os.cpu_count() or 1
     if workers < 1:
         raise EchowallError(f"workers is {workers}. Give 1 or more, or None for all.")
     return workers

@@ -40,6 +40,12 @@ def ellipse_axes(contour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return 2 * radius(contour) / stretch, 2 * radius(contour) * stretch
 
 
+def landmark_indices(line: np.ndarray) -> list[int]:
+    """Hinge, apex and hinge of an open line; the apex is farthest from mid base."""
+    reach = np.linalg.norm(line - (line[0] + line[-1]) / 2, axis=1)
+    return [0, int(reach.argmax()), len(line) - 1]
+
+
 def edge_lengths(contour: np.ndarray, closed: bool) -> np.ndarray:
     """Length of each edge: N of them on a ring, N - 1 on an open contour."""
     edges = np.diff(with_closing_point(contour, closed), axis=-2)

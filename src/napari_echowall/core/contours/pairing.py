@@ -62,8 +62,7 @@ def keep_apart(
 
 def _by_landmarks(reference: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """Map an open contour affinely so that it has these hinges and this apex."""
-    reach = np.linalg.norm(reference - (reference[0] + reference[-1]) / 2, axis=1)
-    own = reference[[0, reach.argmax(), -1]]
+    own = reference[geometry.landmark_indices(reference)]
     if geometry.signed_area(own) * geometry.signed_area(landmarks) < 0:
         landmarks = landmarks[::-1]
     mapping = np.linalg.solve(own[1:] - own[0], landmarks[1:] - landmarks[0])

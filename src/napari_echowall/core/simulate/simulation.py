@@ -64,8 +64,7 @@ class Simulation:
     def landmarks(self, frame: int = 0) -> np.ndarray:
         """Hinge, apex and hinge of a long-axis loop."""
         line = self.truth.endo[frame]
-        reach = (line - (line[0] + line[-1]) / 2) * self.cine.pixel_size
-        return line[[0, np.hypot(*reach.T).argmax(), -1]]
+        return line[geometry.landmark_indices(line * self.cine.pixel_size)]
 
     def _clicks(self, wall: str) -> np.ndarray:
         closed, size = self.truth.closed, self.cine.pixel_size
