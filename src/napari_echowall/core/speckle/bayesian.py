@@ -20,7 +20,7 @@ REMEMBERED_FRAMES = 6
 _CRISP, _SOFT = 0.075, 0.16
 _BLUR_IN_SPECKLES = 6
 _MOST_SPECKLES_ACROSS = 140
-_PIXELS_A_SPECKLE = 1.7
+_PIXELS_A_SPECKLE = 1.5
 
 
 class BayesianFilter:
@@ -48,16 +48,18 @@ class BayesianFilter:
             texture,
             settings,
         )
-        # A pixel of the coarsest grid holds a few speckles.
-        coarsest = 1 + round(np.log2(texture.cell))
+        coarsest = _level_for(texture.cell)
+        # In a large image, fine speckle leaves room to view the scene more coarsely.
+        extent = float(np.sqrt(np.count_nonzero(tissue)))
+        grain = max(texture.cell, extent / _MOST_SPECKLES_ACROSS)
         rows, cols = tissue.shape
-        padding = -rows % 2**coarsest, -cols % 2**coarsest
+        padding = np.negative(tissue.shape) % 2 ** _level_for(grain)
         self._inside = np.zeros(np.add(tissue.shape, padding), np.float32)
         self._inside[:rows, :cols] = tissue
 
         self._softness = 0.0
         if settings.match_speckle and texture.deviation > 0:
-            self._softness = self._measure_softness(coarsest)
+            self._softness = self._measure_softness(grain)
         # A soft scene has no detail finer than its speckle, so it needs no finer grid.
         spare = np.log2(min(texture.size) / _PIXELS_A_SPECKLE)
         finest = int(max(spare, 0)) if self._softness > 0.5 else 0
@@ -99,16 +101,14 @@ class BayesianFilter:
         sizes = best_sizes(np.sqrt(self._power(frame)), self._inside > 0)
         return sizes.astype(np.float32)
 
-    def _measure_softness(self, level: int) -> float:
+    def _measure_softness(self, grain: float) -> float:
         """0 if most of the scene is flat, rising to 1 if most of it slopes."""
-        # In a large image, fine speckle leaves room to look at a coarser scale.
-        extent = np.sqrt(self._inside.sum()) / _MOST_SPECKLES_ACROSS
-        cell = max(self._texture.cell, float(extent))
+        level = _level_for(grain)
         block = 2**level
         share = halve(self._inside, level)
         power = halve(self._power(self._frame_count // 2), level)
         blurred, covered = np.log(power / (share + 1e-6) + 1e-20) * share, share
-        taps = box(_BLUR_IN_SPECKLES * cell / block)
+        taps = box(_BLUR_IN_SPECKLES * grain / block)
         for _ in range(2):
             blurred, covered = smooth(blurred, taps), smooth(covered, taps)
         scene = blurred / (covered + 1e-6)
@@ -117,5 +117,10 @@ class BayesianFilter:
         if len(squares) == 0:
             return 0.0
         typical = np.sqrt(np.partition(squares, len(squares) // 2)[len(squares) // 2])
-        slope = typical * cell / block / self._texture.contrast
+        slope = typical * grain / block / self._texture.contrast
         return float(np.interp(slope, (_CRISP, _SOFT), (0, 1)))
+
+
+def _level_for(cell: float) -> int:
+    """How often to halve an image for each pixel to hold a few speckles."""
+    return 1 + round(np.log2(cell))

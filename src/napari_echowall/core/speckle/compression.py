@@ -6,7 +6,7 @@ import numpy as np
 
 from ..cine import Cine
 from ..errors import EchowallError
-from .texture import RAYLEIGH_LOG_DEVIATION, Sample, Texture
+from .texture import FEWEST_SITES, RAYLEIGH_LOG_DEVIATION, Sample, Texture
 
 _DECIBELS_A_NEPER = 20 / float(np.log(10))
 # Scanners smooth speckle, so its spread alone would suggest an absurd dynamic range.
@@ -157,7 +157,7 @@ def _looks_linear(sample: Sample) -> bool:
     display can mimic the lean, but is then clipped at black or rougher in the dark.
     """
     grey, level = sample.centres, sample.surroundings()
-    if len(grey) < 30 or grey.min() < 0 or np.mean(grey == grey.min()) > 0.1:
+    if len(grey) < FEWEST_SITES or grey.min() < 0 or np.mean(grey == grey.min()) > 0.1:
         return False
     contrast = ((grey - level) / (grey + level + 1e-30))[np.argsort(level)]
     dark, bright = (

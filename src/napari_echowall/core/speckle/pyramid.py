@@ -1,5 +1,7 @@
 """Halve, double and smooth float32 images, faster than general routines can."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..work import kernel
@@ -33,6 +35,7 @@ def smooth(image: np.ndarray, taps: np.ndarray) -> np.ndarray:
     return result
 
 
+@lru_cache(64)
 def box(width: float) -> np.ndarray:
     """Return the taps of a box, whose width need not be whole."""
     reach = int(np.ceil(max(width - 1, 0) / 2))

@@ -13,8 +13,8 @@ RAYLEIGH_LOG_DEVIATION = float(np.pi / np.sqrt(24))
 """Standard deviation of the logarithm of a Rayleigh amplitude."""
 
 _FRAMES = 4
-_MOST_SITES, _PIXELS_A_SITE = 2400, 16
-_FEWEST_SITES = 30
+_MOST_SITES, _PIXELS_A_SITE = 2000, 16
+FEWEST_SITES = 30
 # The mean of the smallest three quarters of |2 z(0) - z(-h) - z(h)|, for independent
 # log-Rayleigh z of unit standard deviation.
 _KEPT, _TRIMMED_MEAN = 0.75, 1.165
@@ -117,7 +117,7 @@ class Sample:
         level = self.surroundings()
         usable = self.centres > self.centres.min(initial=np.inf)
         usable &= self.centres < self.centres.max(initial=-np.inf)
-        if usable.sum() < _FEWEST_SITES:
+        if usable.sum() < FEWEST_SITES:
             return Texture()
         usable &= level >= np.sort(level[usable])[usable.sum() // 4]
         arms = self.arms.compress(usable, axis=-1)
