@@ -55,6 +55,11 @@ def test_unclear_points_are_refused(tmp_path, content, cause):
         ew.read_points(tmp_path / "a.csv")
 
 
+def test_thousands_are_read_where_they_are_plain(tmp_path):
+    (tmp_path / "a.csv").write_text("row;col\n1.040,25;1 200,5\n")
+    assert ew.read_points(tmp_path / "a.csv")[0].tolist() == [[1040.25, 1200.5]]
+
+
 def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
     names = ["=1+1", "@SUM(A1)", "-2+3", " +A1", "-5", "Zoë, b"]
     io.save_table(pd.DataFrame({"=name": names, "strain": -1.5}), tmp_path / "a.csv")

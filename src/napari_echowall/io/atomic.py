@@ -8,6 +8,9 @@ from pathlib import Path
 
 from ..core.errors import EchowallError
 
+PARTIAL = ".echowall-partial-"
+"""How the name of a file that is still being written starts."""
+
 
 def check_free(path: str | Path, overwrite: bool = False) -> Path:
     """Return `path`, refusing it if writing there would replace something unasked."""
@@ -31,7 +34,7 @@ def writing(path: str | Path, overwrite: bool = False) -> Iterator[Path]:
         target = check_free(path, overwrite)
         target.parent.mkdir(parents=True, exist_ok=True)
         suffixes = "".join(target.suffixes[-2:])
-        partial = target.with_name(f".partial-{secrets.token_hex(6)}{suffixes}")
+        partial = target.with_name(f"{PARTIAL}{secrets.token_hex(6)}{suffixes}")
         try:
             yield partial
             with partial.open("rb+") as file:

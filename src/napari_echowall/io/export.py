@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.cine import Cine
 from ..core.track import Track
+from ..core.work import Progress, map_in_order
 from .atomic import writing
 from .formats import LABEL_SUFFIXES, LOOP_SUFFIXES, TIFF_SUFFIXES, check_suffix
 from .tables import save_table
@@ -47,7 +48,14 @@ def save_labels(
             write_nifti(partial, volume)
 
 
-def save_cine(cine: Cine, path: str | Path, overwrite: bool = False) -> None:
+def save_cine(
+    cine: Cine,
+    path: str | Path,
+    overwrite: bool = False,
+    *,
+    workers: int | None = 1,
+    progress: Progress | None = None,
+) -> None:
     """Save a loop with its scale and timing.
 
     Parameters
@@ -57,6 +65,10 @@ def save_cine(cine: Cine, path: str | Path, overwrite: bool = False) -> None:
         Ending in .tif, .nii or .nii.gz. NIfTI keeps only the mean frame time.
     overwrite : bool
         Whether an existing file may be replaced.
+    workers : int, optional
+        Threads, which help when frames are computed on demand; None is all cores.
+    progress : callable, optional
+        Called with the fraction done. It cancels by raising.
     """
     write = (
         write_tiff
@@ -66,7 +78,12 @@ def save_cine(cine: Cine, path: str | Path, overwrite: bool = False) -> None:
     dtype = np.dtype(cine.frames.dtype)
     if dtype.name not in ("uint8", "uint16", "int16"):  # All that ImageJ opens.
         dtype = np.dtype("float32")
-    frames = (cine.read(index).astype(dtype) for index in range(len(cine)))
+    frames = map_in_order(
+        lambda index: cine.read(index).astype(dtype),
+        range(len(cine)),
+        workers,
+        progress,
+    )
     with writing(path, overwrite) as partial:
         write(partial, Volume(frames, (len(cine), *cine.image_shape), dtype, cine))
 

@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import io
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"\d{1,3}([., '])\d{3}(?!\1)[.,]\d+")  # as in 1,040.25
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -98,7 +100,9 @@ def parse_number(cell: str, what: str, delimiter: str = ",") -> float:
     Spreadsheets that put semicolons between cells write 1234 as 1.234, and the
     others as 1,234. Neither can be told from a fraction.
     """
-    text = cell.replace("\u2212", "-").removeprefix("'")
+    text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").removeprefix("'")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "") + "0"
     if not _NUMBER.fullmatch(text):
         raise EchowallError(f"{what} is {cell!r}. Give a plain number, such as 12.5.")
     if re.fullmatch(r"[1-9]\.\d{3}" if delimiter == ";" else r"[1-9],\d{3}", text):

@@ -1,0 +1,117 @@
+"""Running rows with Dask: on this machine's cores, or on a cluster."""
+
+import contextlib
+import multiprocessing
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+import dask.local
+import dask.multiprocessing
+from dask.system import CPU_COUNT
+
+from ..core.errors import EchowallError
+from .case import Outcome
+from .worker import start_worker
+
+Task = Callable[[int], Outcome]
+"""Runs a row on a number of threads."""
+Finished = Callable[[str, Outcome], None]
+
+_CRASHED = (
+    "Its worker was killed, or crashed. If the loop is very long, run again with "
+    "fewer workers; otherwise export it again."
+)
+_CONNECT_SECONDS = 10
+
+
+def run_locally(
+    tasks: Mapping[str, Task], finished: Finished, workers: int | None
+) -> None:
+    """Run each task in a process of this machine. No port is opened.
+
+    With one worker, the process is this one.
+    """
+    if workers is not None and workers < 1:
+        raise EchowallError(f"workers is {workers}. Give 1 or more, or leave it out.")
+    cores = workers or CPU_COUNT
+    left, running = dict(tasks), set()
+
+    def after(name: str, outcome: Outcome, *_: Any) -> None:
+        running.discard(name)
+        del left[name]
+        finished(name, outcome)
+
+    callbacks = [(None, None, lambda name, *_: running.add(name), after, None)]
+
+    def run(names: list[str]) -> None:
+        processes = min(cores, len(names))
+        graph = {name: (left[name], cores // processes) for name in names}
+        if workers == 1:
+            dask.local.get_sync(graph, names, callbacks=callbacks)
+            return
+        with _pool(processes) as pool:
+            dask.multiprocessing.get(
+                graph,
+                names,
+                pool=pool,
+                chunksize=1,
+                optimize_graph=False,
+                callbacks=callbacks,
+            )
+
+    while left:
+        try:
+            run(list(left))
+        except BrokenProcessPool:
+            # Any row that was under way may be to blame, so each is tried alone.
+            for name in sorted(running):
+                try:
+                    run([name])
+                except BrokenProcessPool:
+                    after(name, Outcome(problem=_CRASHED))
+
+
+@contextlib.contextmanager
+def _pool(processes: int) -> Iterator[ProcessPoolExecutor]:
+    context = multiprocessing.get_context("spawn")
+    # Workers leave when this pipe closes: on an error here, or if we are killed.
+    lifeline, held = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(
+        processes, context, start_worker, (lifeline, context.Lock())
+    )
+    with pool, lifeline, held:
+        yield pool
+
+
+def run_on_cluster(tasks: Mapping[str, Task], finished: Finished, address: str) -> None:
+    """Run each task on a Dask cluster, which does a lost worker's tasks again."""
+    try:
+        import distributed
+    except ImportError:
+        raise EchowallError(
+            'A cluster needs more packages. Install "napari-echowall[cluster]".'
+        ) from None
+    try:
+        client = distributed.Client(
+            address, timeout=_CONNECT_SECONDS, set_as_default=False
+        )
+    except (OSError, ValueError):
+        raise EchowallError(
+            f"No Dask scheduler answers at {address}. Check the address, or leave it "
+            "out to run on this machine."
+        ) from None
+    with client:
+        names = {client.submit(task, 1, pure=False): n for n, task in tasks.items()}
+        for future in distributed.as_completed(names, loop=client.loop):
+            try:
+                outcome = future.result()
+            except distributed.KilledWorker:
+                outcome = Outcome(problem=_CRASHED)
+            except Exception as error:
+                raise EchowallError(
+                    f"The cluster failed ({type(error).__name__}). Check that it is up "
+                    "and has this version of napari-echowall; a rerun loses nothing."
+                ) from error
+            finished(names.pop(future), outcome)

@@ -1,0 +1,45 @@
+"""The `echowall` command. Nothing heavy is imported until a command runs."""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from .. import __version__
+from ..core.errors import EchowallError
+from . import demo, loops, study, tracks
+
+app = typer.Typer(
+    help=f"Track and measure the left ventricle in ultrasound loops ({__version__}).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # They may print a patient's tags.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (
+    demo.demo,
+    loops.info,
+    loops.despeckle,
+    loops.track,
+    loops.compare_filters,
+    tracks.compare,
+    tracks.measure,
+    tracks.report,
+    tracks.export,
+    study.batch,
+):
+    app.command()(_command)
+
+# It logs each fault of a damaged file, which the refusal sums up in one line.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. A refusal is one line, and status 1."""
+    try:
+        app(arguments, prog_name="echowall")
+    except EchowallError as error:
+        print("Error:", *str(error).split(), file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,131 @@
+"""Commands that start from a saved track."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+import napari_echowall as ew
+
+from .. import io
+from ..core.errors import EchowallError
+from ..core.settings.measure import MeasureSettings
+from ..io.formats import FILM_SUFFIXES, LABEL_SUFFIXES
+from ..recipe import parse_label_values, parse_settings
+from . import options
+from .console import save_table, show_notes, show_table, working
+from .files import check_output, open_loop, open_track
+
+
+def compare(
+    track: options.TrackFile,
+    labels: options.LabelsFile,
+    out: options.TableOut = None,
+    cavity: options.Cavity = None,
+    myocardium: options.Myocardium = None,
+    spacing: options.Spacing = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Score a track against labels.
+
+    It prints the means, less key frames. The saved table has every labelled frame.
+    """
+    check_output(out, overwrite, track, labels)
+    values: dict[str, Any] = parse_label_values(cavity=cavity, myocardium=myocardium)
+    tracked, truth = open_track(track, spacing, None), io.read_labels(labels)
+    with working("Scoring") as progress:
+        table = ew.compare(tracked, truth, progress=progress, **values)
+    show_table(ew.summarise(table).filter(regex="(?<!_sd)$"))
+    save_table(table, out, overwrite)
+
+
+@options.with_settings(measure=MeasureSettings)
+def measure(
+    track: options.TrackFile,
+    second: Annotated[
+        Path | None, Argument(help="The other apical view, for biplane volumes.")
+    ] = None,
+    out: options.TableOut = None,
+    table: Annotated[
+        Literal["beats", "frames", "segments", "summary"],
+        Option(help="Which table to save."),
+    ] = "beats",
+    spacing: options.Spacing = None,
+    frame_rate: options.FrameRate = None,
+    overwrite: options.Overwrite = False,
+    **settings: Any,
+) -> None:
+    """Measure areas, volumes, EF and strain."""
+    check_output(out, overwrite, track, second)
+    chosen = parse_settings(MeasureSettings, settings)
+    if second is not None and (chosen or table in ("frames", "segments")):
+        raise EchowallError(
+            "Two views give only the tables beats and summary, from the choices saved "
+            "in each track. Leave out the other options."
+        )
+    first = open_track(track, spacing, frame_rate)
+    with working("Measuring"):
+        if second is None:
+            result = ew.measure(first, **chosen)
+        else:
+            result = ew.measure_biplane(first, open_track(second, spacing, frame_rate))
+    known = result.summary.dropna(subset="mean")
+    if len(known):
+        show_table(known[["label", "mean", "sd", "unit", "beats", "doubtful_beats"]])
+    show_notes(result.notes)
+    save_table(getattr(result, table), out, overwrite)
+
+
+@options.with_settings(measure=MeasureSettings)
+def report(
+    track: options.TrackFile,
+    out: options.Out,
+    loop: options.TrackedLoop = None,
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", help="Labels to score against.")
+    ] = None,
+    cavity: options.Cavity = None,
+    myocardium: options.Myocardium = None,
+    spacing: options.Spacing = None,
+    frame_rate: options.FrameRate = None,
+    overwrite: options.Overwrite = False,
+    **settings: Any,
+) -> None:
+    """Write overlays, curves and tables as one HTML page."""
+    check_output(out, overwrite, suffixes=(".html", ".htm"))
+    chosen = parse_settings(MeasureSettings, settings)
+    chosen |= parse_label_values(cavity=cavity, myocardium=myocardium)
+    tracked = open_track(track, spacing, frame_rate)
+    cine = None if loop is None else open_loop(loop)
+    truth = None if labels is None else io.read_labels(labels)
+    with working("Writing the report"):
+        ew.write_report(out, tracked, cine, truth, overwrite, **chosen)
+    print(f"Wrote {out}")
+
+
+def export(
+    track: options.TrackFile,
+    out: options.Out,
+    loop: options.TrackedLoop = None,
+    spacing: options.Spacing = None,
+    frame_rate: options.FrameRate = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write a track as labels, contours or a film.
+
+    The name decides: .nii, .nii.gz, .tif or .seg.nrrd for labels; .csv for contours;
+    .mp4 or .gif for a film, which needs --loop.
+    """
+    suffixes = (*LABEL_SUFFIXES, ".csv", *FILM_SUFFIXES)
+    check_output(out, overwrite, loop, suffixes=suffixes)
+    tracked, suffix = open_track(track, spacing, frame_rate), out.suffix.lower()
+    with working("Exporting") as progress:
+        if suffix == ".csv":
+            io.save_contours(tracked, out, overwrite)
+        elif suffix not in FILM_SUFFIXES:
+            io.save_labels(tracked, out, overwrite, like=loop)
+        elif loop is not None:
+            io.save_film(tracked, open_loop(loop), out, overwrite, progress=progress)
+        else:
+            raise EchowallError("A film needs the loop. Give it with --loop.")
+    print(f"Wrote {out}")
