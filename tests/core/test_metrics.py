@@ -140,3 +140,13 @@ def test_the_boundary_is_a_marching_squares_contour(seed):
     largest = max(geometry.area(line) for line in contours)
     assert geometry.signed_area(outline) == pytest.approx(largest)
     assert set(map(tuple, outline)) in [set(map(tuple, line)) for line in contours]
+
+
+@given(st.integers(0, 1000), st.booleans())
+def test_skipping_far_edges_changes_no_distance(seed, closed):
+    rng = np.random.default_rng(seed)
+    points, contour = (np.cumsum(rng.normal(size=(n, 2)) ** 3, 0) for n in (70, 200))
+    expected, _ = geometry.project(points, contour, closed)
+    assert boundary.distances(points, contour, closed) == pytest.approx(
+        expected, abs=1e-3
+    )

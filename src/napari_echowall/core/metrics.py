@@ -60,7 +60,7 @@ def compare(
         drawn = track.to_labels(masks.frame)
         for wall, outline in track.outlines(masks.frame).items():
             if wall in masks.regions:
-                ours = drawn == CAVITY if wall == "endo" else drawn > 0
+                ours = drawn == CAVITY if wall == "endo" else drawn
                 overlap = _overlap(ours, masks.regions[wall], masks.box)
                 gaps = _gaps(
                     np.clip(outline, -0.5, last) * scale, masks.outline(wall) * scale
@@ -108,7 +108,7 @@ def _overlap(
     ours: np.ndarray, theirs: np.ndarray, box: tuple[slice, slice]
 ) -> tuple[float, float]:
     """Dice and Hammoude (equation 18) of a whole image and a mask cropped to `box`."""
-    shared = np.count_nonzero(ours[box] & theirs)
+    shared = np.count_nonzero(ours[box] * theirs)
     total = np.count_nonzero(ours) + np.count_nonzero(theirs)
     return float(2 * shared / total), float((total - 2 * shared) / (total - shared))
 

@@ -5,6 +5,8 @@ import numpy as np
 from ..work import kernel
 from .geometry import with_closing_point
 
+_BLOCK = 16
+
 
 def outer_boundary(mask: np.ndarray) -> np.ndarray:
     """Return the (N, 2) outline of the largest region of a non-empty boolean mask.
@@ -69,13 +71,32 @@ def _nearest(
 ) -> None:
     zero, one = np.float32(0), np.float32(1)
     for k in range(len(lines)):
-        for n in range(lines.shape[1] - 1):
-            top, left = lines[k, n, 0], lines[k, n, 1]
-            down, right = lines[k, n + 1, 0] - top, lines[k, n + 1, 1] - left
-            scale = np.float32(1 / (down * down + right * right + 1e-24))
-            # Points are innermost so that the loop has no reduction, and vectorises.
-            for m in range(rows.shape[1]):
-                row, col = rows[k, m] - top, cols[k, m] - left
-                along = min(max((row * down + col * right) * scale, zero), one)
-                row, col = row - along * down, col - along * right
-                squared[k, m] = min(squared[k, m], row * row + col * col)
+        line = lines[k]
+        for first in range(0, rows.shape[1], _BLOCK):
+            block = slice(first, first + _BLOCK)
+            rs, cs, best = rows[k][block], cols[k][block], squared[k][block]
+            # Neighbouring points lie close together, so most edges are too far
+            # from all of them to matter.
+            r, c = rs[len(rs) // 2], cs[len(rs) // 2]
+            spread, nearest = zero, np.float32(np.inf)
+            for m in range(len(rs)):
+                spread = max(
+                    spread, (rs[m] - r) * (rs[m] - r) + (cs[m] - c) * (cs[m] - c)
+                )
+            for n in range(0, len(line), 8):
+                row, col = line[n, 0] - r, line[n, 1] - c
+                nearest = min(nearest, row * row + col * col)
+            reach = np.sqrt(nearest) + np.float32(2.001) * np.sqrt(spread)
+            for n in range(len(line) - 1):
+                top, left = line[n, 0], line[n, 1]
+                down, right = line[n + 1, 0] - top, line[n + 1, 1] - left
+                limit = reach + abs(down) + abs(right)
+                if max(abs(top - r), abs(left - c)) > limit:
+                    continue
+                scale = np.float32(1 / (down * down + right * right + 1e-24))
+                # With points innermost there is no reduction, so this vectorises.
+                for m in range(len(rs)):
+                    row, col = rs[m] - top, cs[m] - left
+                    along = min(max((row * down + col * right) * scale, zero), one)
+                    row, col = row - along * down, col - along * right
+                    best[m] = min(best[m], row * row + col * col)

@@ -44,9 +44,10 @@ def labelled_frames(
     def crops() -> Iterator[tuple[int, tuple[slice, slice], np.ndarray]]:
         for frame in frames:
             image = _checked(images[frame], frame, shape)
-            rows = np.flatnonzero(image.any(axis=1))
+            marked = image != 0
+            rows = np.flatnonzero(marked.any(axis=1))
             if rows.size:
-                cols = np.flatnonzero(image[rows[0] : rows[-1] + 1].any(axis=0))
+                cols = np.flatnonzero(marked[rows[0] : rows[-1] + 1].any(axis=0))
                 box = slice(rows[0], rows[-1] + 1), slice(cols[0], cols[-1] + 1)
                 yield frame, box, image[box]
 
