@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import EchowallError
-from .geometry import edge_lengths
+from .geometry import edge_lengths, ellipse_axes
 
 # Length over width. Short-axis rings stay under the first, and most long-axis
 # cavities are over the second.
@@ -31,8 +31,9 @@ def order_points(points: np.ndarray, closed: bool | None) -> tuple[np.ndarray, b
     if closed:
         return ring, True
 
-    variances, axes = np.linalg.eigh(np.cov(spokes.T))
-    elongation = np.sqrt(variances[1] / variances[0])
+    _, axes = np.linalg.eigh(np.cov(spokes.T))
+    width, length = ellipse_axes(ring)
+    elongation = length / width
     edges = np.roll(ring, -1, axis=0) - ring
     # The mitral line runs across the cavity, and is the widest such gap.
     gaps = np.abs(edges @ axes[:, 0]) if elongation > _ROUND else np.hypot(*edges.T)
@@ -40,7 +41,7 @@ def order_points(points: np.ndarray, closed: bool | None) -> tuple[np.ndarray, b
     if in_order and gaps[base] < 1.5 * gaps[-1]:
         base = len(ring) - 1
     line = np.roll(ring, -1 - base, axis=0)
-    if closed is None and _is_ring(line, elongation, np.ptp(spokes @ axes[:, 0])):
+    if closed is None and _is_ring(line, elongation, width):
         return ring, True
     return line, False
 
@@ -71,9 +72,9 @@ def _is_ring(line: np.ndarray, elongation: float, width: float) -> bool:
         return True
     if elongation < _ROUND and (usual < 1.35 or longest < 1.15):
         return True
-    if usual > 1.5 and longest > 1.2 and (elongation > _ROUND or usual > 1.9):
+    if elongation > 1.8 or (elongation > _LONG and 4 < len(line) < 10):
         return False
-    if elongation > _LONG and (usual > 1.2 or len(line) < 11 or elongation > 1.8):
+    if len(line) > 4 and longest > 1 and usual > (1.2 if elongation > _ROUND else 1.9):
         return False
     raise EchowallError(
         "These points could be a ring or a line from hinge to hinge. Say which: "

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..contours import geometry, spline
+from ..contours.raster import sample
 from . import kernels
 from .pyramid import Pyramid, halved, to_level
 
@@ -13,6 +14,9 @@ CONTROLS = 12
 _SITES = 28
 # Where the patches' centres lie across the wall's line, in ventricle radii.
 _DEPTHS = (-0.06, 0.08)
+# At a hinge they move outward and towards the atrium, off the leaflet, which
+# would drag the hinge along as the valve opens.
+_HINGE_DEPTHS, _PAST_HINGE, _HINGE_ZONE = (0.06, 0.14), 0.07, 0.125
 # The SD of one step's displacement before the images are seen, in ventricle radii.
 _TRANSLATION, _CONTRACTION, _AFFINE, _LOCAL, _LOCAL_ACROSS = (
     0.04,
@@ -63,6 +67,9 @@ class Match(NamedTuple):
     """(N,) variance of each point's displacement, in squared working pixels."""
     mismatch: np.ndarray
     """(N,) from 0 where one displacement stands out to 1 where none does."""
+    inside: np.ndarray
+    outside: np.ndarray
+    """(N,) grey level on either side of the wall."""
 
 
 class Band:
@@ -80,7 +87,7 @@ class Band:
         normals = geometry.normals(wall, closed)
         stop = len(wall) if closed else len(wall) - 1
         places = np.linspace(0, stop, _SITES, endpoint=not closed)
-        rows = [wall + depth * radius * normals for depth in _DEPTHS]
+        rows = _site_rows(wall, normals, closed, radius)
         self.sites = np.concatenate(
             [spline.at_positions(row, places, closed) for row in rows]
         )
@@ -88,8 +95,7 @@ class Band:
         self.site_basis = np.tile(site_basis, (len(rows), 1))
         last_site = _SITES if closed else _SITES - 1
         along = np.linspace(0, last_site, len(wall), endpoint=not closed)
-        to_points = spline.at_positions(np.eye(_SITES), along, closed)
-        self.site_to_point = np.tile(to_points, len(rows)) / len(rows)
+        self.sites_to_points = spline.at_positions(np.eye(_SITES), along, closed).T
         self.to_controls = np.linalg.pinv(self.basis)
         self.control_normals = self.to_controls @ normals
         self.control_normals /= np.linalg.norm(self.control_normals, axis=1)[:, None]
@@ -118,6 +124,20 @@ class Band:
             + _CONTRACTION**2 * np.outer(outward, outward)
             + _LOCAL_ACROSS**2 * np.tile(alike, (2, 2)) * np.outer(across, across)
         )
+
+
+def _site_rows(
+    wall: np.ndarray, normals: np.ndarray, closed: bool, radius: float
+) -> list[np.ndarray]:
+    """Return the (N, 2) lines along the wall on which the patches are centred."""
+    along = np.linspace(-0.5, 0.5, len(wall))[:, np.newaxis]
+    hinge = (not closed) * np.clip(1 - (0.5 - np.abs(along)) / _HINGE_ZONE, 0, 1)
+    tangents = np.sign(geometry.signed_area(wall)) * normals[:, ::-1] * (-1, 1)
+    line = wall + hinge * _PAST_HINGE * radius * np.sign(along) * tangents
+    return [
+        line + (depth + hinge * (at_hinge - depth)) * radius * normals
+        for depth, at_hinge in zip(_DEPTHS, _HINGE_DEPTHS, strict=True)
+    ]
 
 
 class Matcher:
@@ -164,7 +184,10 @@ class Matcher:
                 )
         variance = np.empty(len(band.wall))
         kernels.point_variance(factor, band.basis, np.empty_like(shift), variance)
-        return Match(shift, variance, band.site_to_point @ mismatch)
+        greys = sample(pyramid.thumbnail, to_level(sites, 4))
+        per_site = np.concatenate([mismatch, greys]).reshape(4, _SITES)
+        first, second, inside, outside = per_site @ band.sites_to_points
+        return Match(shift, variance, (first + second) / 2, inside, outside)
 
     def move(self, pyramid: Pyramid, shift: np.ndarray) -> None:
         """Follow the wall into `pyramid`, and blend its look there into the memory."""

@@ -1,11 +1,70 @@
 """How far each followed point can be trusted."""
 
 import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import connected_components
+
+from .links import Links
+
+# The doubt, in ventricle radii a step, at which confidence is one half.
+_TOLERABLE = 0.015
+# A point's error builds up over about this many frames.
+_MEMORY = 19
+# Under the first of these fractions of the wall's usual grey there is no echo,
+# and over the second there is enough.
+_FAINT = (0.25, 0.6)
+# Beyond this median mismatch, two frames have no pattern in common.
+_UNRELATED = 0.85
+# A step this much less distinct than the loop's poorer ones has lost the wall.
+_SUDDEN = 0.45
+# Factors on the confidence of points that no image has placed.
+_LOST, _UNSEEN = 0.3, 0.4
 
 
-def rate_points(links, variance, mismatch, residual, on_tissue, frame):
-    rate_points.last = (links, variance, mismatch, residual, on_tissue, frame)
-    quality = np.ones(on_tissue.shape)
-    steps = len(quality) - 1
-    quality[links[:steps, 1]] = np.clip(2.5 * (1 - mismatch[:steps]), 0, 1)
-    return quality * np.where(on_tissue, 1, 0.3)
+def rate_points(
+    links: Links, misfits: np.ndarray, radius: float, on_tissue: np.ndarray, frame: int
+) -> np.ndarray:
+    """Return the (T, N) confidence of a wall that was followed from `frame`.
+
+    It falls where matches were vague, where the wall has no visible edge, where
+    steps and anchors disagree, outside the sector, and after a lost track.
+
+    Parameters
+    ----------
+    links : Links
+        The first T - 1 are the steps, one into each frame but `frame`.
+    misfits : (L, N, 2) array
+        What the whole-loop fit left unexplained of each link, in working pixels.
+    radius : float
+        The ventricle's, in working pixels.
+    on_tissue : (T, N) array of bool
+    frame : int
+    """
+    count = len(on_tissue)
+    if count == 1:
+        return np.ones(on_tissue.shape)
+    steps = np.argsort(links.ends[: count - 1, 1])
+    vague = links.variance[steps] * links.mismatch[steps]
+    spread = np.sqrt(vague + (misfits[steps] ** 2).mean(axis=-1)) / radius
+    lately = ndimage.uniform_filter1d(spread, _MEMORY, axis=0)
+    inside, outside = links.inside[steps], links.outside[steps]
+    contrast = np.hstack([inside, outside]).std(axis=1, keepdims=True) + 1e-12
+    edge = np.clip((outside - inside) / contrast, -1, 2)
+    doubt = (0.75 * lately + 0.25 * spread) * (1.15 - 0.2 * edge)
+    echo = np.maximum(inside, outside) / (np.median(outside) + 1e-12)
+    rated = np.interp(echo, _FAINT, (_UNSEEN, 1)) / (1 + (doubt / _TOLERABLE) ** 3)
+    confidence = np.insert(rated, frame, 1, axis=0) * np.where(on_tissue, 1, _UNSEEN)
+    confidence[~_reachable(links, count, frame)] *= _LOST
+    return confidence
+
+
+def _reachable(links: Links, count: int, frame: int) -> np.ndarray:
+    """Which frames a chain of sound matches joins to the key frame."""
+    distinct = 1 - np.median(links.mismatch, axis=1)
+    sound, steps = distinct > 1 - _UNRELATED, distinct[: count - 1]
+    sound[: count - 1] &= steps > _SUDDEN * np.quantile(steps, 0.25)
+    graph = sparse.coo_array(
+        (np.ones(sound.sum()), links.ends[sound].T), (count, count)
+    )
+    _, parts = connected_components(graph, directed=False)
+    return parts == parts[frame]

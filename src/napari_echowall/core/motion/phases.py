@@ -4,6 +4,8 @@ Nothing here assumes that such frames are equal: it only picks pairs that are
 alike enough for the motion between them to be measured directly.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import ndimage
 
@@ -31,9 +33,8 @@ class Likeness:
         rim = max(round(0.25 * radius / _SCALE), 1)
         outline = to_level(wall, _SCALE)
         rows, cols = key.thumbnail.shape
-        ventricle = ndimage.binary_dilation(
-            to_mask(outline, (rows, cols)), iterations=rim
-        )
+        self._cavity = to_mask(outline, (rows, cols))
+        ventricle = ndimage.binary_dilation(self._cavity, iterations=rim)
         weights = ventricle & tissue[2::_SCALE, 2::_SCALE][:rows, :cols]
         side = int(np.ptp(outline, axis=0).max()) + 2 * (rim + self._reach) + 3
         self._centre = (outline.min(axis=0) + outline.max(axis=0))[np.newaxis] // 2
@@ -41,14 +42,15 @@ class Likeness:
         self._template = self._cut(key.thumbnail)
         self._weights = self._cut(weights.astype(np.float32))
 
-    def compare(self, pyramid: Pyramid) -> tuple[float, np.ndarray]:
-        """Return a frame's difference from the key frame, and the heart's shift."""
+    def compare(self, pyramid: Pyramid) -> tuple[float, float, np.ndarray]:
+        """Return a frame's difference, its cavity's brightness, and the heart's shift."""
         size = 2 * self._reach + 1
         costs = np.empty((1, size, size), np.float32)
         window = self._cut(pyramid.thumbnail)
         kernels.compare_patches(self._template, window, self._weights, costs)
         best = np.array(divmod(int(costs.argmin()), size))
-        return float(costs.min()), _SCALE * (best - self._reach)
+        brightness = float(pyramid.thumbnail[self._cavity].sum())
+        return float(costs.min()), brightness, _SCALE * (best - self._reach)
 
     def _cut(self, thumbnail: np.ndarray) -> np.ndarray:
         window = np.zeros((1, self._side**2), np.float32)
@@ -59,34 +61,52 @@ class Likeness:
         return window
 
 
-def find_returns(differences: np.ndarray) -> list[int]:
-    """Pick the frames most like the first, one a beat, from their differences to it."""
+def find_returns(differences: np.ndarray, brightness: np.ndarray) -> list[int]:
+    """Pick the frames most like the first, about one a beat.
+
+    Parameters
+    ----------
+    differences : (T,) array
+        Each frame's difference from the first.
+    brightness : (T,) array
+        Each frame's brightness inside the first frame's wall.
+    """
     if len(differences) <= _SHORTEST_BEAT:
         return []
     low, high = np.quantile(differences[1:], [0.05, 0.95])
-    margin = _PROMINENCE * (high - low)
-    returns: list[int] = []
-    peak, trough, falling = 0, 0, False
-    for frame, difference in enumerate(differences):
-        if not falling:
-            peak = frame if difference > differences[peak] else peak
-            trough, falling = frame, difference < differences[peak] - margin
-        elif difference < differences[trough]:
-            trough = frame
-        elif difference > differences[trough] + margin:
-            returns.append(trough)
-            peak, falling = frame, False
-    if falling:
-        returns.append(trough)
+    dips = _dips(differences, _PROMINENCE * (high - low))
     # A dip that stays far from the key frame's look, such as in mid-diastole or
     # where the loop ends early, is not safe to match directly.
-    floor = min((differences[frame] for frame in returns), default=low)
+    floor = min((differences[frame] for frame in dips), default=low)
     limit = min(floor + 0.5 * (high - floor), low + 0.6 * (high - low))
+    returns = {frame for frame in dips if differences[frame] <= limit}
+    # When the probe moves, no frame may look much like the first. Muscle still
+    # brightens the cavity in each systole, and each beat then gets its best frame.
+    swing = np.ptp(np.quantile(brightness, [0.05, 0.95]))
+    for start, stop in pairwise(_dips(-brightness, _PROMINENCE * swing)):
+        if not returns.intersection(range(start, stop + 1)):
+            returns.add(start + int(differences[start:stop].argmin()))
     kept = [0]
-    for frame in returns:
-        if differences[frame] <= limit and frame - kept[-1] >= _SHORTEST_BEAT:
+    for frame in sorted(returns):
+        if frame - kept[-1] >= _SHORTEST_BEAT:
             kept.append(frame)
     return kept[1:]
+
+
+def _dips(curve: np.ndarray, depth: float) -> list[int]:
+    """Minima that the curve falls into, and leaves unless it ends, by over `depth`."""
+    dips: list[int] = []
+    peak, trough, falling = 0, 0, False
+    for frame, value in enumerate(curve):
+        if not falling:
+            peak = frame if value > curve[peak] else peak
+            trough, falling = frame, value < curve[peak] - depth
+        elif value < curve[trough]:
+            trough = frame
+        elif value > curve[trough] + depth:
+            dips.append(trough)
+            peak, falling = frame, False
+    return [*dips, trough] if falling else dips
 
 
 def find_partners(

@@ -1,12 +1,16 @@
 """Speckle matching of one or both walls between frames of a loop."""
 
 import numpy as np
+from scipy.ndimage import minimum_filter
 
 from ..cine import Cine
 from ..contours import geometry
 from ..grid import Grid
 from .band import CONTROLS, Band, Match, Matcher
 from .pyramid import Pyramid, read_pyramid
+
+BATCH = 32
+"""Frames that one task handles, which bounds the wait for a cancellation."""
 
 # The ventricle's radius on the working grid: 0.6 mm pixels for an adult.
 _RADIUS = 50
@@ -31,8 +35,6 @@ class Walls:
     """The bands round the walls of a key frame. Poses are (W, 2K)."""
 
     def __init__(self, cine: Cine, walls: np.ndarray, closed: bool, frame: int) -> None:
-        from scipy.ndimage import minimum_filter
-
         self.grid, self.radius = working_grid(cine, walls)
         self._black = float(self.grid.read(frame).min())
         # The sector's edge does not move, so no patch may slide onto it.
@@ -81,6 +83,11 @@ class Walls:
     def displacement(self, poses: np.ndarray) -> np.ndarray:
         """Return the (..., W, N, 2) displacements, in working pixels, of poses."""
         return self.bands[0].displacement(poses)
+
+    def poses(self, displacements: np.ndarray) -> np.ndarray:
+        """Return the (T, W, 2K) poses nearest to (T, W, N, 2) displacements."""
+        controls = self.bands[0].to_controls @ displacements
+        return controls.swapaxes(-1, -2).reshape(-1, *self.rest.shape)
 
     def _epicardial_share(self, length_ratio: float) -> np.ndarray:
         """Map an endocardial shift to the epicardial one that keeps the wall's area."""

@@ -15,7 +15,7 @@ from .shape import ShapeModel
 # parallel lines that are averaged into it.
 _SAMPLE_STEP, _LINE_STEP = 0.02, 0.04
 # In samples: half a template, the widest half gate, and a stroke's largest step.
-_HALF_TEMPLATE, _WIDEST_GATE, _STROKE_JUMP = 8, 14, 3.0
+_HALF_TEMPLATE, _WIDEST_GATE, _STROKE_JUMP = 5, 14, 3.0
 GATE_REACH = _WIDEST_GATE * _SAMPLE_STEP
 """The farthest from the contour that a feature is sought, in ventricle radii."""
 PROFILE_REACH = GATE_REACH + _HALF_TEMPLATE * _SAMPLE_STEP

@@ -5,7 +5,7 @@ import numpy as np
 from ..contours import geometry, spline
 
 # The fraction of the wall's length over which its deviations are alike.
-_COHERENCE = 0.12
+_COHERENCE = 0.08
 # In a random walk, the part of a bend that is still there one frame later, and
 # the SD of new bends relative to that of the whole shape's step.
 _BEND_MEMORY, _BENDING = 0.95, 0.5

@@ -1,0 +1,70 @@
+"""Direct matches between beats, which stop errors from adding up."""
+
+import numpy as np
+
+from ..work import Progress, map_in_order, stage
+from .band import CONTROLS
+from .links import Link
+from .phases import Likeness, find_returns
+from .walls import BATCH, Walls
+
+# Frames of different beats may differ this much more than neighbours do.
+_BEAT_SLACK = 1.5
+
+
+def match_returns(
+    walls: Walls, frames: np.ndarray, workers: int | None, progress: Progress
+) -> tuple[dict[int, np.ndarray], list[Link]]:
+    """Match one frame of each beat with ``frames[0]`` and with the beat before.
+
+    Returns those frames' poses by their place in `frames`, and the links.
+    """
+    if len(frames) < 2:
+        return {}, []
+    key = walls.read(frames[0])
+    likeness = Likeness(key, walls.bands[0].wall, walls.radius, walls.tissue)
+    batches = map_in_order(
+        lambda batch: [likeness.compare(walls.read(frame)) for frame in batch],
+        _in_batches(frames, BATCH),
+        workers,
+        stage(progress, 0, 0.7),
+    )
+    differences, brightness, shifts = map(
+        np.array, zip(*(item for batch in batches for item in batch), strict=True)
+    )
+    returns = find_returns(differences, brightness)
+
+    def to_key(place: int) -> Link:
+        # A matcher of its own, since threads must not share its scratch space.
+        matchers = walls.remember(key, walls.rest)
+        expected = walls.rest + np.repeat(shifts[place], CONTROLS)
+        match = walls.find(matchers, walls.read(frames[place]), expected, _BEAT_SLACK)
+        return Link(frames[0], frames[place], match)
+
+    links = list(map_in_order(to_key, returns, workers, stage(progress, 0.7, 0.85)))
+    poses = {link.target: link.match.shift for link in links}
+    pairs = list(zip(frames[returns][:-1], frames[returns][1:], strict=True))
+    between = match_pairs(walls, poses, pairs, workers, stage(progress, 0.85, 1))
+    return dict(zip(returns, poses.values(), strict=True)), links + between
+
+
+def match_pairs(
+    walls: Walls,
+    poses: np.ndarray | dict[int, np.ndarray],
+    pairs: list[tuple[int, int]],
+    workers: int | None,
+    progress: Progress,
+) -> list[Link]:
+    """Measure the motion between pairs of frames whose poses are roughly known."""
+
+    def match(pair: tuple[int, int]) -> Link:
+        source, target = pair
+        matchers = walls.remember(walls.read(source), poses[source])
+        expected = poses[target] - poses[source]
+        return Link(source, target, walls.find(matchers, walls.read(target), expected))
+
+    return list(map_in_order(match, pairs, workers, progress))
+
+
+def _in_batches(frames: np.ndarray, size: int) -> list[np.ndarray]:
+    return [frames[start : start + size] for start in range(0, len(frames), size)]
