@@ -5,9 +5,11 @@ the truth. TV-AWS gets the pixels and nothing else.
 """
 
 import itertools
+import tempfile
 import time
 import tracemalloc
 import warnings
+from pathlib import Path
 
 import camus
 import despeckle_phantoms as phantoms
@@ -15,10 +17,12 @@ import numpy as np
 import pandas as pd
 from common import parse_arguments, show, timed
 from despeckle_phantoms import SPECKLES, decibels, error
+from matplotlib.image import imsave
 from skimage.restoration import denoise_nl_means, denoise_tv_chambolle
 from srad import SRAD
 
 import napari_echowall as ew
+from napari_echowall.core.speckle import frame_filter
 
 SEED = 11
 TV_WEIGHTS = 0.5 * 2 ** (np.arange(17) / 4)
@@ -197,6 +201,22 @@ def scaling():
     show("Peak memory beyond input and output", rows)
 
 
+def pictures(data):
+    """Write each real loop's middle frame, before and after, to a new folder."""
+    if not data:
+        return
+    folder = Path(tempfile.mkdtemp(prefix="despeckled-"))
+    paths = [*data.glob("camus/*/*sequence.nii.gz"), *data.glob("apical/*")]
+    paths += data.glob("short_axis/*.*")
+    for path in paths:
+        if path.suffix != ".json" and "_gt" not in path.name:
+            cine = ew.read_cine(path)
+            frame = len(cine) // 2
+            pair = np.hstack([cine.read(frame), frame_filter(cine)(frame)])
+            imsave(folder / f"{path.name.split('.')[0]}.png", pair, cmap="gray")
+    print(f"\nBefore-and-after pictures are in {folder}")
+
+
 if __name__ == "__main__":
     parts = {
         "accuracy": accuracy,
@@ -205,6 +225,7 @@ if __name__ == "__main__":
         "motion": motion,
         "speed": lambda: speed(arguments.data),
         "scaling": scaling,
+        "pictures": lambda: pictures(arguments.data),
     }
     arguments = parse_arguments(__doc__, list(parts))
     for part in arguments.only:

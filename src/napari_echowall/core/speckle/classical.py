@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from ..settings.despeckle import DespeckleSettings
 from .compression import Compression
+from .pyramid import among_nine
 from .texture import Texture
 from .windows import SIZES, best_sizes
 
@@ -71,7 +72,7 @@ def squeeze_box(image: np.ndarray, sizes: np.ndarray, passes: int) -> np.ndarray
         padded = np.pad(result, margin, mode="reflect")
         near = padded[margin - 1 : 1 - margin, margin - 1 : 1 - margin]
         # Ties count, or whole grey levels would hide most extrema.
-        highest, lowest = _among_nine(np.maximum, near), _among_nine(np.minimum, near)
+        highest, lowest = among_nine(np.maximum, near), among_nine(np.minimum, near)
         rows, cols = np.nonzero((result == highest) != (result == lowest))
         totals = padded.cumsum(axis=0, dtype=float).cumsum(axis=1)
         width = sizes[rows, cols].astype(int)
@@ -80,8 +81,3 @@ def squeeze_box(image: np.ndarray, sizes: np.ndarray, passes: int) -> np.ndarray
         total -= totals[top, left + width] + totals[top + width, left]
         result[rows, cols] = (total - result[rows, cols]) / (width**2 - 1)
     return result
-
-
-def _among_nine(pick: np.ufunc, padded: np.ndarray) -> np.ndarray:
-    rows = pick(pick(padded[:-2], padded[1:-1]), padded[2:])
-    return pick(pick(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])

@@ -1,4 +1,4 @@
-"""Halve, double and smooth float32 images, faster than general routines can."""
+"""Resize and filter images by small windows, faster than general routines can."""
 
 from functools import lru_cache
 
@@ -8,7 +8,7 @@ from ..work import kernel
 
 
 def halve(image: np.ndarray, times: int = 1) -> np.ndarray:
-    """Average blocks of 2 by 2 pixels; the sides must divide evenly."""
+    """Average blocks of 2 by 2 float32 pixels; the sides must divide evenly."""
     for _ in range(times):
         result = np.empty((image.shape[0] // 2, image.shape[1] // 2), np.float32)
         _halve(image, result)
@@ -33,6 +33,12 @@ def smooth(image: np.ndarray, taps: np.ndarray) -> np.ndarray:
     result = np.empty_like(image)
     _smooth(image, taps, np.empty(image.shape[1] + len(taps) - 1, np.float32), result)
     return result
+
+
+def among_nine(pick: np.ufunc, padded: np.ndarray) -> np.ndarray:
+    """Reduce each 3 by 3 neighbourhood of an image that has a border one pixel wide."""
+    rows = pick(pick(padded[:-2], padded[1:-1]), padded[2:])
+    return pick(pick(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
 
 
 @lru_cache(64)

@@ -10,6 +10,7 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from ..contours.raster import to_mask
+from .pyramid import among_nine
 
 _BLOCKS_ACROSS = 100
 # Shares of the grey range: the ripple that video coding leaves on a flat surround,
@@ -58,7 +59,7 @@ def find_sector(frames: np.ndarray, region: np.ndarray | None = None) -> np.ndar
     if not body.any():
         return allowed
     body = _with_dark_corners(body, echoes[::block, ::block])
-    sector = _hull(body, echoes, block) & allowed
+    sector = allowed if body.all() else allowed & _hull(body, echoes, block)
     if moving:
         contrast = _OVERLAY_CONTRAST * (white - black)
         marks = sector & ~changing & _above(darkest, black + contrast)
@@ -101,7 +102,19 @@ def _body(echoes: np.ndarray, block: int, least_part: float) -> np.ndarray:
     parts, _ = ndimage.label(cores)
     areas = np.bincount(parts.ravel())
     areas[0] = 0
-    return ndimage.maximum_filter((areas > least_part * areas.max())[parts], 3)
+    kept = areas > least_part * areas.max()
+    # A black cavity can cut off the near field, which lies above the middle.
+    if kept.any():
+        boxes = ndimage.find_objects(parts)
+        down, across = boxes[areas.argmax() - 1]
+        side = (across.stop - across.start) / 4
+        for part in np.flatnonzero(areas > _MOVING_PART * areas.max()):
+            above, span = boxes[part - 1]
+            central = (
+                across.start + side < span.start and span.stop < across.stop - side
+            )
+            kept[part] |= central and above.start < down.start
+    return ndimage.maximum_filter(kept[parts], 3)
 
 
 def _with_dark_corners(body: np.ndarray, echoes: np.ndarray) -> np.ndarray:
@@ -124,16 +137,21 @@ def _hull(body: np.ndarray, echoes: np.ndarray, block: int) -> np.ndarray:
     last = body.shape[1] - 1 - body[rows, ::-1].argmax(axis=1)
     ends = np.column_stack([np.tile(rows, 2), np.concatenate([first, last])])
     centres = (ends + 0.5) * block - 0.5
-    # What reaches the outermost blocks reaches the image's border.
-    centres = np.where(ends == 0, 0, centres)
-    centres = np.where(ends + 1 == body.shape, np.subtract(echoes.shape, 1), centres)
     square = np.array([[[-1, -1]], [[-1, 1]], [[1, -1]], [[1, 1]]])
 
     def grown(reach: float) -> np.ndarray:
         corners = (centres + reach * square).reshape(-1, 2)
         return to_mask(corners[ConvexHull(corners).vertices], echoes.shape)
 
-    return grown(0.1) | (grown(1.5 * block) & echoes)
+    return grown(0.1) | (grown(1.5 * block) & _without_specks(echoes))
+
+
+def _without_specks(mask: np.ndarray) -> np.ndarray:
+    """Open a mask with a 3 by 3 square, many times faster than ndimage does."""
+    for combine in (np.logical_and, np.logical_or):
+        padded = np.pad(mask, 1, constant_values=combine is np.logical_and)
+        mask = among_nine(combine, padded)
+    return mask
 
 
 def _cut_out_overlays(

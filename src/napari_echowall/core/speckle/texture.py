@@ -80,7 +80,7 @@ class Sample:
         """Sample a few frames from all over the loop, optionally within `box`."""
         box = box or (slice(None), slice(None))
         tissue, reach = cine.tissue[box], LAGS[-1]
-        area = np.count_nonzero(tissue)
+        area = int(np.count_nonzero(tissue))
         rows, cols = _scatter(tissue, area)
         steps = np.multiply.outer([-1, 1], LAGS)
         across = np.append(np.zeros_like(steps), steps)[:, np.newaxis]
@@ -159,9 +159,8 @@ def _past_the_knee(spread: np.ndarray, extent: float) -> float:
     reach = max(extent / _FEWEST_SPECKLES, 4)
     for lag, near in zip(LAGS, spread, strict=True):
         far = np.interp(2 * lag, LAGS, spread)
-        if 2 * lag <= 4 * reach and far < near * (
-            _KNEE if 2 * lag <= reach else _PLATEAU
-        ):
+        knee = 2 * lag <= reach and far < _KNEE * near
+        if knee or (2 * lag <= 3 * reach and far < _PLATEAU * near):
             return float(far)
     # With no knee the scanner has removed the speckle, and the rise is anatomy.
     return float(np.interp(reach / 2, LAGS, spread))
