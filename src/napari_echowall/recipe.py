@@ -125,7 +125,7 @@ def load_points(given: Mapping[str, Any], frame: int | None) -> tuple[list[Any],
 
 def parse_points(text: str, folder: Path = Path()) -> Points:
     """Return the pairs in text such as "120,160 98.5,170", or the file it names."""
-    if not re.fullmatch(r"[\d\s,;.+\-()\[\]]+", text) or (folder / text).exists():
+    if not re.fullmatch(r"[\d\s,;.+\-()\[\]]+", text):
         return folder / Path(text).expanduser()
     words = re.findall(r"[^\s,;()\[\]]+", text)
     numbers = [parse_number(word, "A coordinate") for word in words]

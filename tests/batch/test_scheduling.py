@@ -1,0 +1,89 @@
+"""Real processes, all on this machine's loopback address."""
+
+import functools
+import os
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+import napari_echowall as ew
+from napari_echowall.batch import scheduling
+
+LINES = [
+    "file,points,gate",
+    *(f"{name}.tif,{name}.csv,{gate}" for gate in (2, 3) for name in "ab"),
+    "absent.tif,a.csv,",
+]
+
+
+@pytest.fixture
+def expected(folder):
+    """The table of an undisturbed run in this process."""
+    folder.run(*LINES)
+    table = (folder.out / "results.csv").read_text()
+    folder.out = folder.out.with_name("again")
+    return table
+
+
+def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(folder, expected):
+    distributed = pytest.importorskip("distributed")
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            local_directory=str(folder.path / "dask"),
+        ) as cluster,
+    ):
+        pids = {nanny.worker_address: nanny.pid for nanny in cluster.workers.values()}
+        killed = []
+
+        def kill_a_busy_worker(_):
+            busy = [a for a, w in cluster.scheduler.workers.items() if w.processing]
+            if not killed:
+                killed.append(pids[busy[0]])
+                psutil.Process(killed[0]).kill()
+
+        folder.run(scheduler=cluster.scheduler_address, progress=kill_a_busy_worker)
+    assert killed
+    assert (folder.out / "results.csv").read_text() == expected
+
+
+def test_a_killed_batch_loses_nothing_and_opened_no_port(folder, expected):
+    command = ["-m", "napari_echowall", "batch", folder.table, "--out", folder.out]
+    with subprocess.Popen(
+        [sys.executable, *command, "--workers", "2"], stderr=subprocess.PIPE, text=True
+    ) as batch:
+        next(line for line in batch.stderr if line.endswith("done\n"))
+        parent = psutil.Process(batch.pid)
+        family = [parent, *parent.children(recursive=True)]
+        ports = [port for process in family for port in process.net_connections()]
+        batch.kill()
+        batch.stderr.read()  # It ends only when the workers have left too.
+    assert (len(family) >= 3, ports) == (True, [])
+    assert not (folder.out / "results.csv").exists()
+    assert 1 <= folder.run().skipped < 4
+    assert (folder.out / "results.csv").read_text() == expected
+
+
+def test_a_row_that_kills_its_worker_fails_alone():
+    tasks = {"deadly": os._exit, "fine": functools.partial(max, 7)}
+    outcomes = {}
+    scheduling.run_locally(tasks, outcomes.__setitem__, workers=2)
+    assert outcomes["fine"] == 7
+    assert "crashed" in outcomes["deadly"].problem
+
+
+def test_an_absent_scheduler_is_refused(folder, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(scheduling, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:  # Bound and not listening, so nobody else has it.
+        ours.bind(("127.0.0.1", 0))
+        with pytest.raises(ew.EchowallError, match="No Dask scheduler"):
+            folder.run(*LINES, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")

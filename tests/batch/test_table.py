@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+import napari_echowall as ew
+from napari_echowall.batch import add_case
+from napari_echowall.batch.folder import claim_folder
+from napari_echowall.batch.table import Case, read_study
+
+
+def rows_of(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "study.csv").write_text(text, encoding=encoding)
+    return read_study(tmp_path / "study.csv")
+
+
+def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
+    (row,) = rows_of(
+        tmp_path,
+        "Mäuse, Tag 1;;\n\n"
+        "Animal; File ;Seed;Spacing (mm);Frame Rate;Closed;Species;Scan lines;;\n;;;\n"
+        "007;day 1\\a.avi;120.5 160;0,05;233,5;TRUE;Mouse;48;;\n",
+        "utf-8-sig",
+    )
+    case = Case.of(row)
+    assert (row.typed["Animal"], row.cells["subject"]) == ("007", "007")
+    assert case.file == tmp_path / "day 1" / "a.avi"
+    assert (case.recipe.seed, case.recipe.closed) == ([[120.5, 160]], True)
+    assert (case.spacing, case.frame_rate) == (0.05, 233.5)
+    assert case.analysis == {"species": "rodent"}
+    assert case.recipe.settings == {"scan_lines": "48"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("subject,seed\n1,2", "no header"),
+        ("file,seed\n", "no rows"),
+        ("file,File\na,b", "two columns"),
+        ("file,seed\na.avi,120,160", "more cells"),
+        ("file,subject\na.avi,Zoë", "line 2 is not UTF-8"),
+        ('file,frame_rate\na.avi,"1,000"', "1000 or a fraction"),
+        ("file,frame\na.avi,1.5", "whole number"),
+        ("file,subject\n,1", "no file"),
+    ],
+)
+def test_unclear_tables_are_refused(tmp_path, text, cause):
+    with pytest.raises(ew.EchowallError, match=cause):
+        Case.of(rows_of(tmp_path, text, "cp1252")[0])
+
+
+def test_add_case_makes_and_extends_a_table(tmp_path):
+    table, points = tmp_path / "study.csv", np.array([[1.5, 2], [3, 4], [5, 6]])
+    add_case(table, file=tmp_path / "loops/a.dcm", points=points, subject="=A1")
+    add_case(table, track=tmp_path / "b.echowall", visit="old", spacing=(0.5, 0.25))
+    add_case(table, track=tmp_path / "b.echowall", visit="new")
+    assert "loops/a.dcm" in table.read_text()
+    assert ",'=A1," in table.read_text()
+    first, second = read_study(table)
+    assert first.cells["subject"] == "=A1"
+    assert Case.of(first).recipe.points == points.tolist()
+    assert (second.cells["visit"], Case.of(second).spacing) == ("new", (0.5, 0.25))
+
+
+def test_add_case_keeps_the_users_layout(tmp_path):
+    rows_of(tmp_path, "My study\nAnimal;File;Weight\n7;a.avi;21,5\n")
+    add_case(tmp_path / "study.csv", file=tmp_path / "b.avi", subject="8", weight=20.5)
+    lines = (tmp_path / "study.csv").read_text().splitlines()
+    assert lines == ["My study", "Animal;File;Weight", "7;a.avi;21,5", "8;b.avi;20,5"]
+
+
+def test_a_row_keeps_its_files_however_the_table_is_edited(tmp_path):
+    def names(*lines):
+        rows = rows_of(tmp_path, "\n".join(["file,reader,subject,gate", *lines]))
+        return [files.name for files in claim_folder(tmp_path / "out", rows)]
+
+    assert names(
+        "x/IM1,A,1,", "x/IM1,B,1,", "y/im1.nii.gz,A,2,", "../<b>.avi,A,3,"
+    ) == [
+        "IM1",
+        "IM1-2",
+        "im1-3",
+        "b",
+    ]
+    assert names("y/im1.nii.gz,A,22,", "x/IM1,B,1,2") == ["im1-3", "IM1-2"]
+    assert names("x/IM1,C,1,", "x/IM1,A,1,") == ["IM1-4", "IM1"]
