@@ -1,3 +1,8 @@
+import itertools
+import re
+from fnmatch import fnmatch
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -203,3 +208,27 @@ def test_labels_give_only_what_they_show(heart):
 def test_impossible_choices_are_refused(heart, settings, cause):
     with pytest.raises(ew.EchowallError, match=cause):
         ew.measure(heart(), **settings)
+
+
+def test_degenerate_walls_give_numbers_or_a_refusal(heart):
+    ring = heart()
+    line = np.concatenate([ring.endo[:, :63], ring.endo[:, :1]], axis=1)
+    beat = ew.measure(ring.replace(endo=line, epi=line, closed=False)).beats.iloc[0]
+    assert beat.edv_discs_ml == near(4 / 3 * np.pi * 2.4**3)
+    assert beat.ed_thickness_mm == 0 and np.isnan(beat.thickening_pct)
+    with pytest.raises(ew.EchowallError, match="encloses nothing"):
+        ew.measure(ring.replace(endo=0 * ring.endo))
+
+
+def test_the_manual_explains_every_column_and_setting(heart):
+    manual = (Path(__file__).parents[3] / "docs/measuring.md").read_text("utf-8")
+    patterns = re.findall(r"`([\w*]+)`", manual)
+    line = heart(closed=False)
+    for result in (
+        ew.measure(heart()),
+        ew.measure(line),
+        ew.measure_biplane(line, line),
+    ):
+        tables = result.frames, result.beats, result.segments, result.segment_frames
+        for name in itertools.chain(*tables, result.settings.as_dict()):
+            assert any(fnmatch(name, pattern) for pattern in patterns), name

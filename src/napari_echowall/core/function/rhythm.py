@@ -27,6 +27,7 @@ def peaks_and_troughs(area: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return nothing
     period = _main_period(area)
     wave = ndimage.gaussian_filter1d(area, period / 20, mode="nearest")
+    wave[[0, -1]] = area[[0, -1]]  # Smoothing would blunt an extreme at either end.
     if len(area) > 2.5 * period:
         # Breathing and drift can outweigh the beats of a failing heart.
         wave = wave - _trend(wave, period)

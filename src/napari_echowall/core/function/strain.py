@@ -9,6 +9,7 @@ def strain(length: np.ndarray, beats: Beats, drift_correction: bool) -> np.ndarr
     """Turn (T, ...) lengths into percentages of change since the beat's ED."""
     if not len(beats):
         return np.full(length.shape, np.nan)
+    length = np.where(length > 0, length, np.nan)  # Where the walls touch.
     ratio = length / length[beats.ed[beats.owner]] - 1
     if drift_correction:
         whole = beats.closing != NONE

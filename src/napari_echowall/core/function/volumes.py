@@ -1,6 +1,5 @@
 """Volume and mass from contours with square pixels.
 
-The formulas are those of Lang et al., J. Am. Soc. Echocardiogr. 28:1-39, 2015.
 Lengths in mm give volumes in cubic mm.
 """
 
@@ -49,10 +48,12 @@ def discs(line: np.ndarray) -> Discs:
 
     Each diameter is taken at right angles to the long axis. With a valve at right
     angles too, these are the guideline's discs; with a slanted one, they do not lose
-    the wedge below the valve's middle.
+    the wedge below the valve's middle (doi:10.1016/j.ultrasmedbio.2022.07.013).
     """
     axis, valve = long_axis(line), line[:, -1] - line[:, 0]
     length = np.hypot(*axis.T)
+    # Hinges that meet leave no valve to be parallel to.
+    valve = np.where(valve.any(axis=1)[:, None], valve, axis[:, ::-1] * (1, -1))
     spokes = line - (line[:, :1] + line[:, -1:]) / 2
     across = _cross(spokes, axis[:, None]) / length[:, None]
     height = _cross(spokes, valve[:, None]) / _cross(axis, valve)[:, None]
