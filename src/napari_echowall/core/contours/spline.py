@@ -66,3 +66,8 @@ def coherence(controls: int, closed: bool, length: float) -> np.ndarray:
         apart = np.sin(np.pi * apart) / np.pi
     # A little independence keeps the matrix invertible.
     return np.exp(-0.5 * (apart / length) ** 2) + 0.05 * np.eye(controls)
+
+
+def even_positions(points: int, count: int, closed: bool) -> np.ndarray:
+    """Return `count` evenly spread fractional indices along a contour of `points`."""
+    return np.linspace(0, points if closed else points - 1, count, endpoint=not closed)

@@ -22,9 +22,9 @@ def match_returns(
     if len(frames) < 2:
         return {}, []
     key = walls.read(frames[0])
-    likeness = Likeness(key, walls.bands[0].wall, walls.radius, walls.tissue)
+    likeness = Likeness(walls, frames[0])
     batches = map_in_order(
-        lambda batch: [likeness.compare(walls.read(frame)) for frame in batch],
+        lambda batch: [likeness.compare(frame) for frame in batch],
         _in_batches(frames, BATCH),
         workers,
         stage(progress, 0, 0.7),

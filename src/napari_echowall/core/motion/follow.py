@@ -10,9 +10,9 @@ from ..cine import Cine
 from ..track import Motion
 from ..work import Progress, map_in_order, stage
 from .anchors import match_pairs, match_returns
-from .band import Matcher
 from .confidence import rate_points
 from .links import Link, Links
+from .matcher import Matcher
 from .phases import find_partners
 from .walls import BATCH, Walls
 

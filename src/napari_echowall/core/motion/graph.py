@@ -4,6 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from ..contours.spline import even_positions
+
 # Uncertainty varies slowly along a wall, so this many sets of weights, blended
 # from one to the next, serve all its points.
 _WEIGHT_SETS = 8
@@ -70,8 +72,7 @@ def solve_offsets(
 
 def _blends(count: int, closed: bool) -> np.ndarray:
     """Overlapping triangles along the wall that sum to one at every point."""
-    last = _WEIGHT_SETS if closed else _WEIGHT_SETS - 1
-    place = np.linspace(0, last, count, endpoint=not closed)
+    place = even_positions(_WEIGHT_SETS, count, closed)
     apart = np.abs(place - np.arange(_WEIGHT_SETS)[:, np.newaxis])
     if closed:
         apart = np.minimum(apart, _WEIGHT_SETS - apart)

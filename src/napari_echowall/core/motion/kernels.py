@@ -49,6 +49,14 @@ def cut_windows(
 
 
 @kernel
+def weigh_pixels(visible: np.ndarray, taper: np.ndarray, weights: np.ndarray) -> None:
+    """Weigh each patch's pixels by how central they are, and how surely tissue."""
+    for site in range(len(visible)):
+        for k in range(len(taper)):
+            weights[site, k] = visible[site, k] * visible[site, k] * taper[k]
+
+
+@kernel
 def compare_patches(
     templates: np.ndarray, windows: np.ndarray, weights: np.ndarray, costs: np.ndarray
 ) -> None:
@@ -93,12 +101,12 @@ def to_likelihood(costs: np.ndarray, power: int, mismatch: np.ndarray) -> None:
 @kernel
 def fit_shifts(
     likelihood: np.ndarray,
-    scale: float,
-    spread: float,
+    scale: int,
     basis: np.ndarray,
     centre: np.ndarray,
     prior_mean: np.ndarray,
     prior_precision: np.ndarray,
+    spread: float,
     shift: np.ndarray,
     factor: np.ndarray,
     bell: np.ndarray,

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .band import Match
 from .graph import solve_offsets
+from .matcher import Match
 from .walls import Walls
 
 

@@ -10,12 +10,16 @@ import numpy as np
 from scipy import ndimage
 
 from ..contours.raster import to_mask
+from ..grid import Grid
 from . import kernels
-from .pyramid import Pyramid, to_level
+from .pyramid import read_evened
+from .walls import Walls
 
 _SCALE = 4
 # How far the whole heart may have shifted, in ventricle radii.
 _REACH = 0.6
+# How much of the wall outside the contour is compared, likewise.
+_RIM = 0.25
 # A return must be at least this fraction of the loop's swing more like the key
 # frame than the frames before and after it.
 _PROMINENCE = 0.3
@@ -26,39 +30,32 @@ _PARTNERS_PER_BEAT = 6
 class Likeness:
     """Compares thumbnails of frames with that of the key frame's ventricle."""
 
-    def __init__(
-        self, key: Pyramid, wall: np.ndarray, radius: float, tissue: np.ndarray
-    ) -> None:
-        self._reach = max(round(_REACH * radius / _SCALE), 2)
-        rim = max(round(0.25 * radius / _SCALE), 1)
-        outline = to_level(wall, _SCALE)
-        rows, cols = key.thumbnail.shape
-        self._cavity = to_mask(outline, (rows, cols))
-        ventricle = ndimage.binary_dilation(self._cavity, iterations=rim)
-        weights = ventricle & tissue[2::_SCALE, 2::_SCALE][:rows, :cols]
-        side = int(np.ptp(outline, axis=0).max()) + 2 * (rim + self._reach) + 3
-        self._centre = (outline.min(axis=0) + outline.max(axis=0))[np.newaxis] // 2
-        self._side = side | 1
-        self._template = self._cut(key.thumbnail)
-        self._weights = self._cut(weights.astype(np.float32))
+    def __init__(self, walls: Walls, frame: int) -> None:
+        grid, self._black = walls.grid, walls.black
+        self._reach = max(round(_REACH * walls.radius / _SCALE), 2)
+        rim = max(round(_RIM * walls.radius / _SCALE), 1)
+        # A square, so that a whole thumbnail is one search window.
+        wall, step = grid.to_image(walls.bands[0].wall), _SCALE * grid.step
+        side = int((np.ptp(wall, axis=0) / step).max()) + 2 * (rim + self._reach) + 2
+        origin = (wall.min(axis=0) + wall.max(axis=0) - (side - 1) * step) / 2
+        self._grid = Grid(grid.cine, origin, step, (side, side))
+        cavity = to_mask(self._grid.to_grid(wall), self._grid.shape)
+        weights = ndimage.binary_dilation(cavity, iterations=rim) & self._grid.tissue
+        self._cavity = cavity.astype(np.float32).ravel()
+        self._weights = weights.astype(np.float32).reshape(1, -1)
+        self._template = self._read(frame)
 
-    def compare(self, pyramid: Pyramid) -> tuple[float, float, np.ndarray]:
+    def compare(self, frame: int) -> tuple[float, float, np.ndarray]:
         """Return a frame's difference, its cavity's brightness, and the heart's shift."""
-        size = 2 * self._reach + 1
+        size, window = 2 * self._reach + 1, self._read(frame)
         costs = np.empty((1, size, size), np.float32)
-        window = self._cut(pyramid.thumbnail)
         kernels.compare_patches(self._template, window, self._weights, costs)
-        best = np.array(divmod(int(costs.argmin()), size))
-        brightness = float(pyramid.thumbnail[self._cavity].sum())
-        return float(costs.min()), brightness, _SCALE * (best - self._reach)
+        best = divmod(int(costs.argmin()), size)
+        shift = _SCALE * (np.array(best) - self._reach)
+        return float(costs[0][best]), float(window[0] @ self._cavity), shift
 
-    def _cut(self, thumbnail: np.ndarray) -> np.ndarray:
-        window = np.zeros((1, self._side**2), np.float32)
-        pad = self._side // 2 + 1
-        padded = np.zeros(np.add(thumbnail.shape, 2 * pad), np.float32)
-        padded[pad:-pad, pad:-pad] = thumbnail
-        kernels.cut_windows(padded, self._centre + pad, 1.0, window)
-        return window
+    def _read(self, frame: int) -> np.ndarray:
+        return read_evened(self._grid, frame, self._black).reshape(1, -1)
 
 
 def find_returns(differences: np.ndarray, brightness: np.ndarray) -> list[int]:

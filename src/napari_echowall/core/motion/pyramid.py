@@ -17,20 +17,27 @@ class Pyramid(NamedTuple):
 
     fine: np.ndarray
     coarse: np.ndarray
-    thumbnail: np.ndarray
+    blurred: np.ndarray
+
+
+def read_evened(grid: Grid, frame: int, black: float) -> np.ndarray:
+    """Read the root of a frame's grey above `black`.
+
+    The root keeps bright echoes from outweighing the muscle, on linear data too.
+    """
+    image = grid.read(frame)
+    _root(image.reshape(-1), np.float32(black))
+    return image
 
 
 def read_pyramid(grid: Grid, frame: int, black: float) -> Pyramid:
-    """Read a frame and even out its contrast; `black` is the darkest grey."""
-    image = grid.read(frame)
-    # The root keeps bright echoes from outweighing the muscle, on linear data too.
-    np.sqrt(np.maximum(image - np.float32(black), 0, out=image), out=image)
-    fine = np.empty_like(image)
-    shading = halved(halved(halved(image)))
-    scratch = np.empty((2, image.shape[1]), np.float32)
-    _smooth_and_flatten(image, shading, scratch, fine)
-    coarse = halved(fine)
-    return Pyramid(fine, coarse, halved(coarse))
+    """Read a frame, smooth it a little and flatten its shading."""
+    image = read_evened(grid, frame, black)
+    blurred = halved(halved(image))
+    shading = halved(blurred)
+    fine, widened = np.empty_like(image), np.empty_like(image[: len(shading) + 1])
+    _smooth_and_flatten(image, shading, widened, fine)
+    return Pyramid(fine, halved(fine), blurred)
 
 
 def halved(image: np.ndarray) -> np.ndarray:
@@ -42,7 +49,13 @@ def halved(image: np.ndarray) -> np.ndarray:
 
 def to_level(points: np.ndarray, scale: int) -> np.ndarray:
     """Convert working coordinates to those of an image reduced `scale` times."""
-    return points if scale == 1 else (points + 0.5) / scale - 0.5
+    return (points + (1 - scale) / 2) / scale
+
+
+@kernel
+def _root(values: np.ndarray, black: float) -> None:
+    for k in range(len(values)):
+        values[k] = np.sqrt(max(values[k] - black, np.float32(0)))
 
 
 @kernel
@@ -57,28 +70,29 @@ def _halve(image: np.ndarray, half: np.ndarray) -> None:
 
 @kernel
 def _smooth_and_flatten(
-    image: np.ndarray, shading: np.ndarray, scratch: np.ndarray, result: np.ndarray
+    image: np.ndarray, shading: np.ndarray, widened: np.ndarray, result: np.ndarray
 ) -> None:
     """Blur by [1 2 1] / 4 and subtract part of `shading`, enlarged 8 times."""
     rows, cols = image.shape
-    blurred, shade = scratch[0], scratch[1]
-    quarter = np.float32(0.25)
+    for col in range(cols):
+        place = min(max((col - 3.5) / 8, 0.0), shading.shape[1] - 1.001)
+        left = int(place)
+        for row in range(len(shading)):
+            rise = shading[row, left + 1] - shading[row, left]
+            widened[row, col] = _SHADING * (shading[row, left] + (place - left) * rise)
+    summed, sixteenth = widened[len(shading)], np.float32(1 / 16)
     for row in range(rows):
         above, below = image[max(row - 1, 0)], image[min(row + 1, rows - 1)]
         middle, line = image[row], result[row]
         for col in range(cols):
-            blurred[col] = quarter * (above[col] + 2 * middle[col] + below[col])
-        line[0], line[cols - 1] = blurred[0], blurred[cols - 1]
+            summed[col] = above[col] + middle[col] + middle[col] + below[col]
+        line[0], line[cols - 1] = 4 * summed[0], 4 * summed[cols - 1]
         for col in range(cols - 2):
-            total = blurred[col] + blurred[col + 2] + 2 * blurred[col + 1]
-            line[col + 1] = quarter * total
+            centre = summed[col + 1]
+            line[col + 1] = summed[col] + centre + centre + summed[col + 2]
         place = min(max((row - 3.5) / 8, 0.0), len(shading) - 1.001)
-        upper, lower = shading[int(place)], shading[int(place) + 1]
-        for col in range(len(upper)):
-            shade[col] = _SHADING * (upper[col] + place % 1 * (lower[col] - upper[col]))
-        last = np.float32(len(upper) - 1.001)
+        upper, lower = widened[int(place)], widened[int(place) + 1]
+        down = np.float32(place - int(place))
         for col in range(cols):
-            at = min(max(np.float32(col - 3.5) / np.float32(8), np.float32(0)), last)
-            left = np.uint32(at)
-            rise = shade[left + np.uint32(1)] - shade[left]
-            line[col] -= shade[left] + (at - np.float32(left)) * rise
+            shade = upper[col] + down * (lower[col] - upper[col])
+            line[col] = sixteenth * line[col] - shade

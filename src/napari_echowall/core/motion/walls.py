@@ -6,7 +6,8 @@ from scipy.ndimage import minimum_filter
 from ..cine import Cine
 from ..contours import geometry
 from ..grid import Grid
-from .band import CONTROLS, Band, Match, Matcher
+from .band import CONTROLS, Band
+from .matcher import Match, Matcher
 from .pyramid import Pyramid, read_pyramid
 
 BATCH = 32
@@ -15,7 +16,7 @@ BATCH = 32
 # The ventricle's radius on the working grid: 0.6 mm pixels for an adult.
 _RADIUS = 50
 # Room for filling, drift and the search windows, in ventricle radii.
-_MARGIN = 1.1
+_MARGIN = 1.0
 _SEARCH_MARGIN = 26
 # How much of its last step a wall is expected to repeat.
 _MOMENTUM = 0.6
@@ -26,7 +27,7 @@ _EPICARDIAL_SLACK = 0.6
 def working_grid(cine: Cine, walls: np.ndarray) -> tuple[Grid, float]:
     """Return the grid for (W, N, 2) walls, and the ventricle's radius on it."""
     size = float(geometry.radius(walls[0] * cine.pixel_size))
-    pixel = max(size / _RADIUS, 0.7 * cine.pixel_size.min())
+    pixel = max(size / _RADIUS, cine.pixel_size.min())
     margin = max(_MARGIN * size, _SEARCH_MARGIN * pixel)
     return Grid.around(cine, walls[0], margin, pixel), size / pixel
 
@@ -36,12 +37,11 @@ class Walls:
 
     def __init__(self, cine: Cine, walls: np.ndarray, closed: bool, frame: int) -> None:
         self.grid, self.radius = working_grid(cine, walls)
-        self._black = float(self.grid.read(frame).min())
+        self.black = float(self.grid.read(frame).min())
         # The sector's edge does not move, so no patch may slide onto it.
-        self.tissue = minimum_filter(self.grid.tissue, 7)
+        tissue = minimum_filter(self.grid.tissue, 7)
         self.bands = [
-            Band(wall, closed, self.radius, self.tissue)
-            for wall in self.grid.to_grid(walls)
+            Band(wall, closed, self.radius, tissue) for wall in self.grid.to_grid(walls)
         ]
         self.rest = np.zeros((len(walls), 2 * CONTROLS))
         lengths = geometry.edge_lengths(self.grid.to_grid(walls), closed).sum(axis=1)
@@ -49,7 +49,7 @@ class Walls:
 
     def read(self, frame: int) -> Pyramid:
         """Return a frame made ready for matching."""
-        return read_pyramid(self.grid, frame, self._black)
+        return read_pyramid(self.grid, frame, self.black)
 
     def remember(self, pyramid: Pyramid, pose: np.ndarray) -> list[Matcher]:
         """Return a matcher for each wall as it lies in `pyramid`."""

@@ -39,7 +39,7 @@ class SpdafSettings(Settings):
         3.0, "Half the validation gate.", unit="standard deviations", limits=(1, 6)
     )
     feature_noise: float = setting(
-        0.07,
+        0.055,
         "How far a clear feature strays from the wall (SD).",
         unit=_RADII,
         limits=(0.005, 0.5),

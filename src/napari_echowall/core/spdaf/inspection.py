@@ -9,6 +9,7 @@ from ..contours import geometry
 from ..settings.spdaf import SpdafSettings
 from ..track import Track
 from .kalman import GATE_REACH, normal_sites
+from .strokes import Scene
 
 
 class Inspection(NamedTuple):
@@ -32,22 +33,29 @@ def gate_lines(cine: Cine, contour: np.ndarray, closed: bool) -> np.ndarray:
 
 
 def inspect_frame(track: Track, cine: Cine, frame: int) -> Inspection:
-    """Return the gates and strokes with which a frame was tracked.
-
-    Where no strokes were sought, as on the key frame, there are only gates.
-    """
-    frame, seen = check_frame(frame, len(track)), track.diagnostics
-    if "gates" not in seen or not seen["gates"][frame].any():
-        gates = gate_lines(cine, track.endo[frame], track.closed)
-        return Inspection(gates, [], np.zeros(0))
-    gates, numbers = seen["gates"][frame], seen["strokes"][frame]
-    places = seen["places"][frame][..., np.newaxis]
-    points = gates[:, :1] + places * np.diff(gates, axis=1)
+    """Seek strokes round a frame's tracked endocardium, with the track's settings."""
+    frame = check_frame(frame, len(track))
+    if track.method != "spdaf":
+        return Inspection(
+            gate_lines(cine, track.endo[frame], track.closed), [], np.zeros(0)
+        )
+    stored = dict(track.settings)
+    preset = stored.pop("preset")
+    # The tracked contour stands in for the prediction, as measured motion does.
+    settings = SpdafSettings.resolve(preset, **stored | {"motion": True})
+    key = min(track.key_frames, key=lambda index: abs(index - frame), default=frame)
+    frames = np.stack([cine.read(key), cine.read(frame)])
+    pair = Cine(frames, cine.spacing, aspect=cine.aspect, region=cine.tissue)
+    scene = Scene(
+        pair, track.endo[[key, frame], None], track.closed, 0, settings, preset
+    )
+    seen = scene.filters()[0].advance(1, scene.read(1))
     strokes, probabilities = [], []
-    for number in range(numbers.max() + 1):
-        sites, slots = np.nonzero(numbers == number)
+    for number in range(seen.strokes.max() + 1):
+        sites, slots = np.nonzero(seen.strokes == number)
         # A stroke that wraps round a ring starts after its gap.
-        start = np.diff(sites, prepend=sites[-1] - len(gates)).argmax()
-        strokes.append(np.roll(points[sites, slots], -start, axis=0))
-        probabilities.append(seen["probabilities"][frame, sites[0], slots[0]])
-    return Inspection(gates, strokes, np.array(probabilities))
+        start = np.diff(sites, prepend=sites[-1] - len(seen.gates)).argmax()
+        points = scene.grid.to_image(seen.features[sites, slots])
+        strokes.append(np.roll(points, -start, axis=0))
+        probabilities.append(seen.probabilities[sites[0], slots[0]])
+    return Inspection(scene.grid.to_image(seen.gates), strokes, np.array(probabilities))

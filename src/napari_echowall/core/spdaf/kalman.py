@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..contours import geometry
+from ..contours import geometry, spline
 from ..contours.raster import sample
 from ..settings.spdaf import SpdafSettings
 from .association import associate
@@ -26,8 +26,8 @@ class Seen(NamedTuple):
 
     gates: np.ndarray
     """(N, 2, 2) inner and outer end of each validation gate."""
-    places: np.ndarray
-    """(N, F) each feature's place in its gate, from 0 to 1; NaN for none."""
+    features: np.ndarray
+    """(N, F, 2) each feature's place; NaN for none."""
     strokes: np.ndarray
     """(N, F) each feature's stroke, or -1."""
     probabilities: np.ndarray
@@ -36,8 +36,7 @@ class Seen(NamedTuple):
 
 def normal_sites(points: int, normals: int, closed: bool) -> np.ndarray:
     """Return which of a contour's points carry normals."""
-    last = points if closed else points - 1
-    return np.linspace(0, last, normals, endpoint=not closed).round().astype(int)
+    return spline.even_positions(points, normals, closed).round().astype(int)
 
 
 class WallFilter:
@@ -59,21 +58,23 @@ class WallFilter:
         aside = np.array([[-1], [0], [1]]) * _LINE_STEP * model.radius
         self._lines = outward + 1j * aside
         self._walk = model.random_walk(settings.process_noise)
-        self.frames, self.states = [frame], [np.zeros(model.size)]
+        self._frames, self._states = [frame], [np.zeros(model.size)]
         self._covariance = np.zeros((model.size, model.size))
         self._history: list[tuple[np.ndarray, np.ndarray]] = []
         self._templates = step_template(len(self._sites), _HALF_TEMPLATE)
         if settings.features == "profile":
-            profiles = self._profiles(image, *self._normals(frame, self.states[0]))
+            profiles = self._profiles(image, *self._normals(frame, self._states[0]))
             self._templates = profiles[:, _WIDEST_GATE:-_WIDEST_GATE].astype(float)
 
     def advance(self, frame: int, image: np.ndarray) -> Seen:
-        """Take in the next frame."""
+        """Take in the next frame to be observed."""
         model, settings = self._model, self._settings
         transition, process = (
-            model.motion_error(self.frames[-1], frame) if model.measured else self._walk
+            model.motion_error(self._frames[-1], frame)
+            if model.measured
+            else self._walk
         )
-        state, carried = transition @ self.states[-1], transition @ self._covariance
+        state, carried = transition @ self._states[-1], transition @ self._covariance
         predicted = carried @ transition.T + process
 
         points, normals = self._normals(frame, state)
@@ -92,18 +93,21 @@ class WallFilter:
 
         if settings.smooth:
             self._history.append((state, np.linalg.solve(predicted, carried).T))
-        self.frames.append(frame)
-        self.states.append(state + update.shift)
+        self._frames.append(frame)
+        self._states.append(state + update.shift)
         self._covariance = update.covariance
-        places = 0.5 + offset / (2 * gates[:, np.newaxis])
-        return Seen(ends, places, strokes, np.append(update.probabilities, 0)[strokes])
+        features = points[:, None] + offset[..., None] * normals[:, None]
+        probabilities = np.append(update.probabilities, 0)[strokes]
+        return Seen(ends, features, strokes, probabilities)
 
-    def contours(self) -> np.ndarray:
+    def contours(self, frames: np.ndarray) -> np.ndarray:
         """Return the wall on `frames`, after a Rauch-Tung-Striebel pass if wanted."""
-        states = np.array(self.states)
+        states = np.array(self._states)
         for index, (predicted, gain) in reversed(list(enumerate(self._history))):
             states[index] += gain @ (states[index + 1] - predicted)
-        return self._model.contour(np.array(self.frames), states)
+        seen, wanted = (np.abs(f - frames[0]) for f in (np.array(self._frames), frames))
+        places = np.interp(wanted, seen, np.arange(len(seen)))
+        return self._model.contour(frames, spline.at_positions(states, places, False))
 
     def _normals(self, frame: int, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         contour = self._model.contour(frame, state)

@@ -9,9 +9,9 @@ _COHERENCE = 0.08
 # In a random walk, the part of a bend that is still there one frame later, and
 # the SD of new bends relative to that of the whole shape's step.
 _BEND_MEMORY, _BENDING = 0.95, 0.5
-# Measured motion errs across the wall by this much for each unit that it moves.
-_MOTION_ERROR = 0.25
-_MOTION_MEMORY = 0.5
+# The variance that measured motion gains across the wall for each radius that
+# the wall travels, in squared radii; and the travel over which it is forgotten.
+_MOTION_VARIANCE, _MOTION_MEMORY = 0.004, 0.5
 
 
 class ShapeModel:
@@ -58,14 +58,13 @@ class ShapeModel:
         scale = (step * self.radius) ** 2
         return np.kron(each_axis, transition), scale * np.kron(each_axis, noise)
 
-    def motion_error(self, source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return transition and noise of the error that a measured step adds.
-
-        Both go by the distance moved, not by the frame, so that the frame rate
-        does not matter.
-        """
+    def travel(self, source: int | np.ndarray, target: int | np.ndarray) -> np.ndarray:
+        """Return how far the base moves between frames: RMS, in ventricle radii."""
         step = self.base[target] - self.base[source]
-        moved = np.sqrt((step**2).sum() / len(step)) / self.radius + 1e-3
-        keep = np.exp(-moved / _MOTION_MEMORY)
-        noise = (_MOTION_ERROR * self.radius) ** 2 * 0.04 * moved * self._alike
-        return keep * np.eye(self.size), noise
+        return np.sqrt((step**2).sum(axis=-1).mean(axis=-1)) / self.radius
+
+    def motion_error(self, source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return transition and noise of the error that measured motion adds."""
+        moved = self.travel(source, target) + 1e-3
+        noise = _MOTION_VARIANCE * moved * self.radius**2 * self._alike
+        return np.exp(-moved / _MOTION_MEMORY) * np.eye(self.size), noise

@@ -1,7 +1,5 @@
 """Run the walls' filters over a loop, on the despeckled region that they need."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..cine import Cine
@@ -10,63 +8,94 @@ from ..grid import Grid
 from ..settings.spdaf import SpdafSettings
 from ..speckle import frame_filter
 from ..work import Progress, map_in_order, stage
-from .features import MAX_FEATURES
-from .kalman import PROFILE_REACH, Seen, WallFilter
+from .kalman import PROFILE_REACH, WallFilter
 from .shape import ShapeModel
 
 # The ventricle's radius in working pixels.
-_RADIUS = 40
+_RADIUS = 32
 # How far a wall may wander with no measured motion, in ventricle radii.
 _WANDER = 0.4
+# Close frames repeat each other's evidence. With measured motion, strokes are
+# sought each time the wall has travelled this many radii, whatever the frame rate.
+_TRAVEL = 0.06
+
+
+class Scene:
+    """Predicted (T, W, N, 2) walls, and the despeckled images round them."""
+
+    def __init__(
+        self,
+        cine: Cine,
+        base: np.ndarray,
+        closed: bool,
+        frame: int,
+        settings: SpdafSettings,
+        preset: str,
+    ) -> None:
+        self.frame, self.settings = frame, settings
+        size = float(geometry.radius(base[frame, 0] * cine.pixel_size))
+        margin = size * (PROFILE_REACH + (0 if settings.motion else _WANDER))
+        pixel = max(size / _RADIUS, cine.pixel_size.min())
+        self.grid = grid = Grid.around(cine, base.reshape(-1, 2), margin, pixel)
+        self.models = [
+            ShapeModel(wall, frame, closed, settings.control_points, settings.motion)
+            for wall in grid.to_grid(base).swapaxes(0, 1).copy()
+        ]
+        self.read = grid.read
+        if settings.despeckle != "none":
+            self.read = frame_filter(
+                Cine(_GridFrames(grid), region=grid.tissue),
+                settings.despeckle,
+                self.models[0].base[frame],
+                frame=frame,
+                preset=preset,
+                temporal=False,
+            )
+        self._key, self._tissue = self.read(frame), grid.tissue.astype(np.float32)
+
+    def filters(self) -> list[WallFilter]:
+        """Return a new filter for each wall, starting on the key frame."""
+        start = self.settings, self.frame, self._key, self._tissue
+        return [WallFilter(model, *start) for model in self.models]
 
 
 def follow_strokes(
-    cine: Cine,
-    base: np.ndarray,
-    closed: bool,
-    frame: int,
-    settings: SpdafSettings,
-    preset: str,
-    workers: int | None,
-    progress: Progress | None,
-) -> tuple[np.ndarray, Seen]:
-    """Correct predicted (T, W, N, 2) walls with strokes, both ways from `frame`.
+    scene: Scene, workers: int | None, progress: Progress | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Correct the scene's walls with strokes, both ways from its key frame.
 
-    Returns the walls, and what was seen round the endocardium on each frame.
+    Returns the (T, W, N, 2) walls, and for each endocardial normal of each frame
+    that was observed, the probability that a stroke on it is wall.
     """
-    size = float(geometry.radius(base[frame, 0] * cine.pixel_size))
-    margin = size * (PROFILE_REACH + (0 if settings.motion else _WANDER))
-    pixel = max(size / _RADIUS, 0.7 * cine.pixel_size.min())
-    grid = Grid.around(cine, base.reshape(-1, 2), margin, pixel)
-    walls = grid.to_grid(base)
-    read = _reader(grid, walls[frame, 0], frame, settings.despeckle, preset)
-    models = [
-        ShapeModel(wall, frame, closed, settings.control_points, settings.motion)
-        for wall in walls.swapaxes(0, 1).copy()
-    ]
-    shape = (len(cine), settings.normals, MAX_FEATURES)
-    seen = Seen(
-        np.zeros((*shape[:2], 2, 2), np.float32),
-        np.full(shape, np.nan, np.float32),
-        np.full(shape, -1, np.int8),
-        np.zeros(shape, np.float32),
-    )
-    key, tissue = read(frame), grid.tissue.astype(np.float32)
-    split = 1 - frame / len(cine)
+    inner = scene.models[0]
+    count = len(inner.base)
+    walls = np.stack([model.base for model in scene.models], axis=1)
+    support = np.zeros((count, scene.settings.normals))
+    split = 1 - scene.frame / count
     for frames, part in (
-        (range(frame + 1, len(cine)), stage(progress, 0, split)),
-        (range(frame - 1, -1, -1), stage(progress, split, 1)),
+        (np.arange(scene.frame, count), stage(progress, 0, split)),
+        (np.arange(scene.frame, -1, -1), stage(progress, split, 1)),
     ):
-        filters = [WallFilter(m, settings, frame, key, tissue) for m in models]
-        images = map_in_order(read, frames, workers, part)
-        for index, image in zip(frames, images, strict=True):
-            inner, *_ = [wall.advance(index, image) for wall in filters]
-            inner = inner._replace(gates=grid.to_image(inner.gates))
-            for record, value in zip(seen, inner, strict=True):
-                record[index] = value
+        if len(frames) == 1:
+            continue
+        filters, observed = scene.filters(), _observed(inner, frames)
+        images = map_in_order(scene.read, observed, workers, part)
+        for frame, image in zip(observed, images, strict=True):
+            seen, *_ = [wall.advance(frame, image) for wall in filters]
+            support[frame] = seen.probabilities.sum(axis=1)
         for number, wall in enumerate(filters):
-            walls[wall.frames, number] = wall.contours()
-    return grid.to_image(walls), seen
+            walls[frames, number] = wall.contours(frames)
+    return scene.grid.to_image(walls), support
+
+
+def _observed(model: ShapeModel, frames: np.ndarray) -> list[int]:
+    """Choose which of the frames after the first to seek strokes on."""
+    if not model.measured:
+        return frames[1:].tolist()
+    travelled = np.cumsum(model.travel(frames[:-1], frames[1:])) // _TRAVEL
+    chosen = np.diff(travelled, prepend=0) > 0
+    chosen[-1] = True
+    return frames[1:][chosen].tolist()
 
 
 class _GridFrames:
@@ -79,12 +108,3 @@ class _GridFrames:
 
     def __getitem__(self, frame: int) -> np.ndarray:
         return self._grid.read(frame)
-
-
-def _reader(
-    grid: Grid, outline: np.ndarray, frame: int, method: str, preset: str
-) -> Callable[[int], np.ndarray]:
-    if method == "none":
-        return grid.read
-    crop = Cine(_GridFrames(grid), region=grid.tissue)
-    return frame_filter(crop, method, outline, frame=frame, preset=preset)

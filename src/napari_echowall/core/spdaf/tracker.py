@@ -13,9 +13,8 @@ from ..settings.base import takes_settings
 from ..settings.spdaf import SpdafSettings
 from ..track import Track
 from ..work import Progress, stage
-from .kalman import Seen, normal_sites
 from .start import initial_contours
-from .strokes import follow_strokes
+from .strokes import Scene, follow_strokes
 
 
 @takes_settings(SpdafSettings)
@@ -79,7 +78,7 @@ def track_spdaf(
     key = np.array([endo] if epi is None else [endo, epi])
     walls = np.repeat(key[np.newaxis], len(cine), axis=0)
     confidence = np.zeros((len(cine), len(endo)))
-    motion, diagnostics = None, {}
+    motion = None
     split = 0.6 * chosen.motion
     if chosen.motion:
         part = stage(progress, 0, split)
@@ -94,13 +93,11 @@ def track_spdaf(
         )
         walls = np.array(motion.walls)
     if chosen.strokes:
-        part = stage(progress, split, 1)
-        walls, seen = follow_strokes(
-            cine, walls, closed, frame, chosen, preset, workers, part
-        )
-        diagnostics = seen._asdict()
+        scene = Scene(cine, walls, closed, frame, chosen, preset)
+        walls, support = follow_strokes(scene, workers, stage(progress, split, 1))
         if not chosen.motion:
-            confidence = _stroke_support(seen, len(endo), closed)
+            places = spline.even_positions(chosen.normals, len(endo), closed)
+            confidence = spline.at_positions(support.T, places, closed).T.clip(0, 1)
     if epi is not None:
         inner, outer = walls.swapaxes(0, 1) * cine.pixel_size
         walls[:, 1] = keep_apart(inner, outer, closed)[1] / cine.pixel_size
@@ -116,13 +113,4 @@ def track_spdaf(
         method="spdaf",
         settings={"preset": preset, **chosen.as_dict()},
         motion=motion and dataclasses.replace(motion, walls=walls),
-        diagnostics=diagnostics,
     )
-
-
-def _stroke_support(seen: Seen, points: int, closed: bool) -> np.ndarray:
-    """The (T, N) probability that some stroke is wall at each point."""
-    support = seen.probabilities.sum(axis=2).clip(0, 1)
-    sites = normal_sites(points, support.shape[1], closed)
-    places = np.interp(np.arange(points), [*sites, points], np.arange(len(sites) + 1))
-    return spline.at_positions(support.T, places, closed).T.astype(float)
