@@ -5,15 +5,11 @@ import dataclasses
 import numpy as np
 
 from ..cine import Cine, check_frame
-from ..contours.geometry import centroid
-from ..contours.raster import sample
-from ..contours.spline import at_positions
 from ..errors import EchowallError
 from ..track import Track
 from .artefacts import find_artefacts
 from .rayleigh import Zones
-
-_SAMPLES = np.array([48, 24, 12])
+from .scanlines import ScanLines
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -40,17 +36,43 @@ def inspect_frame(track: Track, cine: Cine, frame: int) -> Inspection:
     frame = check_frame(frame, min(len(track), len(cine)))
     if track.epi is None or not track.closed:
         raise EchowallError("Scan-lines need two closed walls. Track with IMDP first.")
-    count = track.settings.get("scan_lines", 32)
-    places = np.arange(count) * track.endo.shape[1] / count
-    endo, epi = (at_positions(w[frame], places, True) for w in (track.endo, track.epi))
-    centre = np.broadcast_to(centroid(endo), endo.shape)
-    knots = np.stack([centre, endo, epi, epi + (epi - endo) / 2], axis=1)
-    along = np.concatenate(
-        [k + (np.arange(n) + 0.5) / n for k, n in enumerate(_SAMPLES)]
-    )
-    points = at_positions(knots, along[np.newaxis], False)
-    amplitude = sample(cine.read(frame), np.rint(points))
-    walls = np.repeat(np.cumsum(_SAMPLES)[:2, np.newaxis], count, axis=1)
-    sigma = Zones.of(amplitude, cine.is_tissue(points)).reflectivities(walls)
-    artefact = find_artefacts(amplitude, float(np.median(sigma[:, 0])), walls[0])
+    walls = np.stack([track.endo[frame], track.epi[frame]])
+    lines = _lines(track.settings.get("scan_lines", 32))
+    knots = lines.knots(walls)
+    points = lines.blend @ knots
+    sigma = reflectivities(cine, np.array([frame]), walls[np.newaxis], lines.count)[0]
+    amplitude, _ = _pixels(cine, np.array([frame]), points[np.newaxis])
+    reach = np.full(lines.count, lines.zones[0])
+    artefact = find_artefacts(amplitude, float(np.median(sigma[:, 0])), reach)
     return Inspection(knots[:, [0, -1]], sigma, points[artefact])
+
+
+def reflectivities(
+    cine: Cine, frames: np.ndarray, walls: np.ndarray, count: int
+) -> np.ndarray:
+    """Return (F, count, 3) sigma round the (F, 2, N, 2) `walls` of some `frames`."""
+    lines = _lines(count)
+    zones = Zones.of(*_pixels(cine, frames, lines.blend @ lines.knots(walls)))
+    bounds = np.repeat(lines.walls, len(frames) * count, axis=1)
+    return zones.reflectivities(bounds).reshape(len(frames), count, 3)
+
+
+def _lines(count: int) -> ScanLines:
+    return ScanLines(count, np.array([30, 12, 8]))
+
+
+def _pixels(
+    cine: Cine, frames: np.ndarray, points: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels under (F, M, K, 2) points, and which are tissue, as (F M, K).
+
+    Interpolating would lower the speckle's power.
+    """
+    exact = np.rint(np.moveaxis(points, -1, 0)).astype(np.int32)
+    rows, cols = (
+        np.clip(a, 0, n - 1) for a, n in zip(exact, cine.image_shape, strict=True)
+    )
+    places = rows * cine.image_shape[1] + cols
+    seen = cine.tissue.take(places) & (rows == exact[0]) & (cols == exact[1])
+    pixels = [cine.read(t).take(at) for t, at in zip(frames, places, strict=True)]
+    return np.concatenate(pixels), np.concatenate(seen)

@@ -8,6 +8,8 @@ from .programme import Cost
 from .scanlines import look_up, running_sum
 
 _LEAST_SAMPLES = 5
+# Below about this contrast the paper's prior outweighs its data.
+_DOUBTFUL = np.log(1.4)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,3 +59,9 @@ class Zones:
             cost += 1e6 * (count < _LEAST_SAMPLES)
             best.append(cost.sum(axis=0).argmin())
         return np.stack([endo[best], epi[best]])
+
+
+def rate_contrast(log_sigma: np.ndarray) -> np.ndarray:
+    """Turn (..., 3) log reflectivities into a confidence in the endocardium."""
+    contrast = np.maximum(log_sigma[..., 1] - log_sigma[..., 0], 0) ** 2
+    return contrast / (contrast + _DOUBTFUL**2)

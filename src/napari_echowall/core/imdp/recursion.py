@@ -17,8 +17,6 @@ _UNIT_MM = 0.27
 _LINE_LENGTH = 150
 _THINNEST, _THICKEST = 10, 100
 _STIFFNESS = np.array([100, 500]) / 32**2
-_OUTWARD_PUSH = 1000
-_FRAME_VARIANCE = (1 / _UNIT_MM) ** 2
 _REPEATED_FRAMES = 10
 _LEVELS = [(step, *reach) for step in (4, 2, 1) for reach in ((5, 0), (0, 5))]
 
@@ -60,14 +58,16 @@ def _estimate_frame(
         artefact = find_artefacts(amplitude, blood, reach)
         zones = Zones.of(np.where(artefact, 2**0.5 * blood, amplitude), seen)
 
+    frame_variance = (settings.frame_step / _UNIT_MM) ** 2
+
     def prior(endo: np.ndarray, epi: np.ndarray) -> np.ndarray:
         allowed = (epi - endo > _THINNEST) & (epi - endo < _THICKEST)
         allowed &= (endo > 0) & (epi < _LINE_LENGTH)
-        cost = _OUTWARD_PUSH / np.maximum(endo, 1)  # Equation 16.
+        cost = settings.outward_push / np.maximum(endo, 1)  # Equation 16.
         if previous is not None:
             before = previous[..., np.newaxis, np.newaxis]
             moved = (endo - before[0]) ** 2 + (epi - before[1]) ** 2
-            cost = cost + moved / (2 * _FRAME_VARIANCE)  # Equation 20.
+            cost = cost + moved / (2 * frame_variance)  # Equation 20.
         return np.where(allowed, cost, np.inf)  # Equation 13.
 
     stiffness = _STIFFNESS * (settings.scan_lines / 32) ** 2

@@ -11,7 +11,13 @@ from .base import Settings, setting
 class ImdpSettings(Settings):
     """How `track_imdp` finds the walls."""
 
-    scan_lines: int = setting(32, "Scan-lines round the cavity.", limits=(16, 128))
+    model: str = setting(
+        "pooled",
+        "Pool edges over the whole loop, or fit the paper's three Rayleigh zones "
+        "frame after frame.",
+        choices=("pooled", "rayleigh"),
+    )
+    scan_lines: int = setting(32, "Scan-lines round the cavity.", limits=(16, 64))
     endo_smoothness: float = setting(
         1.0, "Stiffness of the endocardium, times the model's own.", limits=(0.01, 100)
     )
@@ -19,10 +25,25 @@ class ImdpSettings(Settings):
         1.0, "Stiffness of the epicardium, times the model's own.", limits=(0.01, 100)
     )
     remove_artefacts: bool = setting(
-        True, "Treat bright islands in the cavity, such as chordae, as blood."
+        True, "Rayleigh model only: take bright islands in the cavity for blood."
     )
     iterations: int = setting(
-        4, "Most rounds of the dynamic programme on one image.", limits=(1, 20)
+        3, "Most rounds of the dynamic programme on one image.", limits=(1, 20)
+    )
+    outward_push: float = setting(
+        1000.0,
+        "Rayleigh model only: how hard the endocardium is pushed past artefacts.",
+        limits=(0, 10000),
+    )
+    frame_step: float = setting(
+        1.0,
+        "Rayleigh model only: a wall's usual move between frames. With no scale, a "
+        "pixel counts as 0.27 mm.",
+        unit="mm",
+        limits=(0.01, 100),
     )
 
-    PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}, "paper": {}}
+    PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "default": {},
+        "paper": {"model": "rayleigh", "iterations": 4},
+    }

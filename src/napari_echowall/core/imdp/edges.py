@@ -1,0 +1,134 @@
+"""Both walls on one set of scan-line profiles, by the dynamic programme.
+
+The programme picks an edge for each wall on each line. A smooth shape is fitted to
+the picks, as far as they deserve, and the next round searches closer to that shape.
+Papillary muscles lie off any smooth shape, and so end up in the cavity.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from ..settings.imdp import ImdpSettings
+from ..track import POINT_COUNT
+from .programme import refine
+from .scanlines import (
+    RADIUS,
+    ScanLines,
+    look_up,
+    ring_covariance,
+    running_sum,
+    stretched,
+)
+
+# In samples: the two widths over which a step is measured, and the thinnest wall.
+_NARROW, _WIDE, _THINNEST = 4, 10, 6
+# Logarithmic compression spreads an edge to its dark side. This power undoes some.
+_EXPANSION = 1.4
+# A step under this share of the grey range means little, however clean the image.
+_FAINT = 0.03
+_EDGE_GAIN, _STIFFNESS, _PRECISION = 1.5, 0.2, 0.1
+# SDs in samples: of a pick from the shape, in the first and last round, and of each
+# harmonic of the shape, for both walls together and for each alone.
+_FIRST_SD, _LAST_SD, _SHARED_SD, _OWN_SD = 4.5, 2.0, 1.3, 1.8
+_ripple = partial(ring_covariance, corner=3, order=6, harmonics=8)
+# The narrow step over the wide one, at an edge as sharp as scanners show.
+_SHARP = 0.75
+
+
+def fit_walls(
+    profiles: np.ndarray,
+    seen: np.ndarray,
+    lines: ScanLines,
+    linear: bool,
+    settings: ImdpSettings,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Find the walls near those that `lines` were laid against.
+
+    Parameters
+    ----------
+    profiles : (M, K) array
+        Brightness along the lines.
+    seen : (M, K) array of bool
+        Which samples lie on tissue.
+    lines : ScanLines
+    linear : bool
+        Whether brightness is amplitude, and not its logarithm.
+    settings : ImdpSettings
+
+    Returns
+    -------
+    positions : (2, N) array
+    strength : (2, M) array
+        Each wall's edge on each line: 1 is twice the noise, and 4 twice that.
+    """
+    bright = stretched(profiles, profiles[seen]) ** (1 if linear else _EXPANSION)
+    narrow, wide = (_steps(bright, seen, width) for width in (_NARROW, _WIDE))
+    rise = (narrow / _noise(narrow) + wide / _noise(wide)) / 4
+    # Blood is darker than muscle. Beyond lies bright pericardium, or more blood.
+    strengths = np.stack([np.maximum(rise, 0) ** 2, rise**2])
+    rewards = _EDGE_GAIN * np.log1p(strengths)
+
+    smoothness = np.array([settings.endo_smoothness, settings.epi_smoothness])
+    coupling = (_SHARED_SD**2 + _OWN_SD**2 * np.eye(2)) / np.outer(
+        smoothness, smoothness
+    ) ** 0.5
+    angles = 2 * np.pi * np.arange(lines.count) / lines.count
+    prior = np.kron(coupling, _ripple(angles, angles))
+    shape = np.repeat(lines.walls, lines.count, axis=1)
+    for sd in np.geomspace(_FIRST_SD, _LAST_SD, settings.iterations):
+        off_shape = (np.arange(rise.shape[1]) - shape[..., np.newaxis]) / sd
+        cost = partial(_cost, off_shape**2 / 2 - rewards)
+        levels = [(2, 6, 6), (1, 2, 2)] if sd > 3.5 else [(1, 6, 6)]
+        picks = refine(cost, shape.round(), _STIFFNESS * smoothness, levels, shape)
+        strength = np.stack(
+            [look_up(*pair) for pair in zip(strengths, picks, strict=True)]
+        )
+        trust = _trust(strength, *(look_up(s, picks.T).T for s in (narrow, wide)))
+        variance = 1 / (_PRECISION * trust * np.minimum(strength, 30) + 1e-4)
+        weights = np.linalg.solve(
+            prior + np.diag(variance.ravel()), (picks - lines.walls).ravel()
+        )
+        shape = lines.walls + (prior @ weights).reshape(2, -1)
+    wanted = np.kron(
+        coupling, _ripple(2 * np.pi * np.arange(POINT_COUNT) / POINT_COUNT, angles)
+    )
+    return lines.walls + (wanted @ weights).reshape(2, -1), strength
+
+
+def _cost(tables: np.ndarray, endo: np.ndarray, epi: np.ndarray) -> np.ndarray:
+    too_thin = epi - endo < _THINNEST
+    return look_up(tables[0], endo) + look_up(tables[1], epi) + 1e3 * too_thin
+
+
+def _trust(strength: np.ndarray, narrow: np.ndarray, wide: np.ndarray) -> np.ndarray:
+    """Rate each wall's picks as a whole: are they sharp, and found most of the way round?
+
+    The steepest place on a long ramp of brightness is no wall. There the start,
+    which weighed other cues, is the better guess.
+    """
+    sharpness = (narrow * wide).sum(axis=1) / ((wide**2).sum(axis=1) + 1e-12) / _SHARP
+    weak = np.sort(strength)[:, strength.shape[1] * 3 // 10]
+    return (np.clip(sharpness, 0.1, 1.15) ** 8 * np.minimum(weak, 2) ** 0.5)[
+        :, np.newaxis
+    ]
+
+
+def _noise(steps: np.ndarray) -> float:
+    """How much steps differ between neighbouring lines, near the walls."""
+    steps = steps[:, RADIUS // 3 : RADIUS * 5 // 4]
+    rough = steps - (np.roll(steps, 1, axis=0) + np.roll(steps, -1, axis=0)) / 2
+    return float(np.hypot(np.abs(rough).mean(), _FAINT))
+
+
+def _steps(profiles: np.ndarray, seen: np.ndarray, width: int) -> np.ndarray:
+    """The outward rise at each position, between means of `width` samples.
+
+    It fades where either side is not `seen`.
+    """
+    sums = running_sum(np.stack([profiles * seen, seen]))
+    sums = np.pad(sums, ((0, 0), (0, 0), (width, width)), "edge")
+    total, count = sums[..., width:] - sums[..., :-width]
+    mean = total / np.maximum(count, 1)
+    share = np.minimum(count[:, width:], count[:, :-width]) / width
+    return (mean[:, width:] - mean[:, :-width]) * share

@@ -1,0 +1,82 @@
+"""The default estimate: one pair of walls for the tissue, from all the frames."""
+
+import dataclasses
+
+import numpy as np
+from scipy import ndimage
+
+from ..cine import Cine
+from ..contours.geometry import radius
+from ..motion import follow
+from ..settings.imdp import ImdpSettings
+from ..track import POINT_COUNT, Motion
+from ..work import Progress, stage
+from .alignment import align
+from .edges import fit_walls
+from .scanlines import ScanLines, in_batches, round_ring
+from .search import Start
+
+_POOLED_FRAMES = 12
+# Rays averaged into one scan-line: on a still, on a pooled frame, and for aligning.
+_STILL_RAYS, _POOLED_RAYS, _ALIGNED_RAYS = 8, 4, 2
+# The SD, in epicardial radii, with which one frame alone places the walls. It is
+# loose because an error is mostly shared by all frames, as its correction should be.
+_PLACING = 0.3
+# The edge evidence at which confidence is one half.
+_DOUBTFUL = 0.35
+
+
+def estimate_pooled(
+    cine: Cine,
+    start: Start,
+    settings: ImdpSettings,
+    workers: int | None,
+    progress: Progress,
+) -> tuple[np.ndarray, np.ndarray, Motion | None]:
+    """Return (T, 2, N, 2) walls, their (T, N) confidence, and any measured motion."""
+    lines = ScanLines.across(start.walls * cine.pixel_size, settings.scan_lines)
+    walls, confidence, motion = start.walls[np.newaxis], np.ones((1, 1)), None
+    if len(cine) > 1:
+        motion, confidence = _carry(cine, start, lines, workers, progress)
+        walls = motion.walls
+    frames = np.unique(np.linspace(0, len(cine) - 1, _POOLED_FRAMES).astype(int))
+    rays = _STILL_RAYS if motion is None else _POOLED_RAYS
+    pooled = lines.read(cine, frames, walls[frames], rays).mean(axis=0)
+    seen = cine.is_tissue(lines.blend @ lines.knots(start.walls))
+    positions, strength = fit_walls(pooled, seen, lines, start.linear, settings)
+    evidence = (1, 0.3) @ np.log1p(strength)
+    evidence = ndimage.gaussian_filter1d(evidence, lines.count / 20, mode="wrap")
+    evidence = np.maximum(round_ring(evidence, POINT_COUNT), 0)
+    confidence = np.minimum(confidence, evidence / (evidence + _DOUBTFUL))
+    return lines.place(walls, positions), confidence, motion
+
+
+def _carry(
+    cine: Cine, start: Start, lines: ScanLines, workers: int | None, progress: Progress
+) -> tuple[Motion, np.ndarray]:
+    """Move the start's ring through the loop with its tissue."""
+    size, following = cine.pixel_size, stage(progress, 0, 0.85)
+    motion, confidence = follow(
+        cine, start.walls[:1], True, start.frame, workers=workers, progress=following
+    )
+    walls = _with_epicardium(motion.walls[:, 0] * size, start.walls * size, start.frame)
+
+    def read(frames: np.ndarray) -> np.ndarray:
+        profiles = lines.read(cine, frames, walls[frames] / size, _ALIGNED_RAYS)
+        return (profiles[..., ::2] + profiles[..., 1::2]) / 2
+
+    profiles = in_batches(read, len(cine), workers, stage(progress, 0.85, 1))
+    walls = align(walls, lines, profiles, start.frame) / size
+    variance = (_PLACING * radius(walls[:, 1])) ** 2
+    return dataclasses.replace(motion, walls=walls, frame_variance=variance), confidence
+
+
+def _with_epicardium(endo: np.ndarray, ring: np.ndarray, frame: int) -> np.ndarray:
+    """Lay round each (T, N, 2) endocardium the wall area that `ring` has on `frame`."""
+    centre = endo.mean(axis=1, keepdims=True)
+    reach = np.linalg.norm(endo - centre, axis=-1, keepdims=True)
+    cavity = reach.mean(axis=1, keepdims=True)
+    thickness = np.linalg.norm(ring[1] - ring[0], axis=-1, keepdims=True)
+    area = thickness * (thickness + 2 * cavity[frame])
+    thickness = np.sqrt(cavity**2 + area) - cavity
+    return np.stack([endo, endo + (endo - centre) / reach * thickness], axis=1)

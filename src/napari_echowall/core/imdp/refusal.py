@@ -1,0 +1,46 @@
+"""Say that there is no ventricle round the seed, rather than draw one."""
+
+import numpy as np
+
+from ..cine import Cine
+from ..errors import EchowallError
+from .scanlines import RADIUS, ScanLines, to_polar
+from .search import Start
+
+# The wall, or the pericardium behind it, must outshine the cavity by this many times
+# the speckle. The best ring in pure speckle reaches 1.8, and a poor still 3.
+_LEAST_CONTRAST = 2.2
+_LEAST_EVIDENCE = 2.0
+# A seed farther than this share of the way to the endocardium is on the wall.
+_FARTHEST_SEED = 0.95
+
+
+def check_ring(cine: Cine, start: Start) -> None:
+    """Refuse a ring that speckle alone could have given."""
+    lines = ScanLines.across(start.walls * cine.pixel_size, 32)
+    profiles = lines.read(cine, [start.frame], start.walls[np.newaxis], 8)[0]
+    cavity, wall, beyond = np.split(profiles, np.cumsum(lines.zones)[:2], axis=1)
+    blood = np.quantile(cavity[:, cavity.shape[1] // 5 :].mean(axis=0), 0.2)
+    tissue = np.maximum(wall.mean(axis=1), beyond[:, : RADIUS // 5].mean(axis=1))
+    patches = profiles.reshape(lines.count, -1, 4).mean(axis=2)[:, RADIUS // 10 :]
+    speckle = np.median(np.abs(np.diff(patches, axis=0)))
+    faint = tissue.mean() - blood <= _LEAST_CONTRAST * speckle
+    if faint or start.evidence < _LEAST_EVIDENCE:
+        raise EchowallError(
+            "There is no ventricle round the seed. Click in the dark cavity of a "
+            "short-axis view, or add points on its walls."
+        )
+
+
+def check_seed(seed: np.ndarray, *cavities: np.ndarray) -> None:
+    """Refuse a seed that lies in none of some (N, 2) outlines of the cavity."""
+    for outline in cavities:
+        centre = outline.mean(axis=0)
+        angle, reach = to_polar(seed, centre)
+        edge = np.interp(angle, *to_polar(outline, centre), period=2 * np.pi)
+        if reach < _FARTHEST_SEED * edge:
+            return
+    raise EchowallError(
+        "The seed lies in or beyond the ventricle's wall. Click near the middle of "
+        "the cavity."
+    )
