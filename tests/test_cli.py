@@ -84,6 +84,9 @@ def test_from_points_to_scores_and_numbers(echowall, files, simulation):
 
     assert "dice" in echowall("compare", "a.echowall", "labels.tif", "-o", "s.csv")[0]
     assert pd.read_csv("s.csv")["dice"].min() > 0.9
+    np.save("one.npy", simulation.truth.to_labels(5))
+    echowall("compare", "a.echowall", "one.npy", "--frame", 5, "-o", "one.csv")
+    assert pd.read_csv("one.csv")["dice"][0] == pd.read_csv("s.csv")["dice"][5]
     assert "EF, discs" in echowall("measure", "a.echowall", "-o", "m.csv")[0]
     assert pd.read_csv("m.csv")["fac_pct"][0] == pytest.approx(40, abs=5)
     assert "biplane" in echowall("measure", "a.echowall", "true.echowall")[0]

@@ -16,8 +16,9 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     (row,) = rows_of(
         tmp_path,
         "Mäuse, Tag 1;;\n\n"
-        "Animal; File ;Seed;Spacing (mm);Frame Rate;Closed;Species;Scan lines;;\n;;;\n"
-        "007;day 1\\a.avi;120.5 160;0,05;233,5;TRUE;Mouse;48;;\n",
+        "Animal; File ;Seed;Spacing (mm);Frame Rate;Closed;Species;Scan lines;Labels;"
+        "\n;;;\n"
+        "007;day 1\\a.avi;120.5 160;0,05;233,5;TRUE;Mouse;48;NA;\n",
         "utf-8-sig",
     )
     case = Case.of(row)
@@ -25,6 +26,7 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     assert case.file == tmp_path / "day 1" / "a.avi"
     assert (case.recipe.seed, case.recipe.closed) == ([[120.5, 160]], True)
     assert (case.spacing, case.frame_rate) == (0.05, 233.5)
+    assert case.recipe.labels is None
     assert case.analysis == {"species": "rodent"}
     assert case.recipe.settings == {"scan_lines": "48"}
 

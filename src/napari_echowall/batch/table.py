@@ -32,6 +32,7 @@ _SYNONYMS = {
     **dict.fromkeys(["rater", "observer"], "reader"),
     "timepoint": "visit",
 }
+_BLANKS = ("", "NA", "N/A", "n/a", "NaN", "nan")  # as R and people write them
 _PATHS = ("file", "track", "labels")
 _PLACES = (*_PATHS, "seed", "points", "epi_points")
 _TRACKING = {item.name for kind in TRACKERS.values() for item in kind.describe()}
@@ -127,7 +128,7 @@ def read_study(path: str | Path) -> list[Row]:
     for line, cells in table.rows.items():
         named = [each for each in zip(table.names, keys, cells, strict=True) if each[0]]
         typed = {name: cell for name, _, cell in named}
-        filled = {key: cell for _, key, cell in named if cell}
+        filled = {key: cell for _, key, cell in named if cell not in _BLANKS}
         rows.append(Row(line, typed, filled, folder, table.delimiter))
     return rows
 

@@ -21,6 +21,10 @@ def compare(
     track: options.TrackFile,
     labels: options.LabelsFile,
     out: options.TableOut = None,
+    frame: Annotated[
+        int | None,
+        Option(metavar="N", help="The frame that a single label image is of."),
+    ] = None,
     cavity: options.Cavity = None,
     myocardium: options.Myocardium = None,
     spacing: options.Spacing = None,
@@ -32,7 +36,10 @@ def compare(
     """
     check_output(out, overwrite, track, labels)
     values: dict[str, Any] = parse_label_values(cavity=cavity, myocardium=myocardium)
-    tracked, truth = open_track(track, spacing, None), io.read_labels(labels)
+    tracked, images = open_track(track, spacing, None), io.read_labels(labels)
+    if frame is not None and len(images) > 1:
+        raise EchowallError(f"{labels} has {len(images)} frames. Leave out --frame.")
+    truth = images if frame is None else {frame: images[0]}
     with working("Scoring") as progress:
         table = ew.compare(tracked, truth, progress=progress, **values)
     show_table(ew.summarise(table).filter(regex="(?<!_sd)$"))

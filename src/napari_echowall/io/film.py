@@ -1,6 +1,6 @@
 """A film of the loop with its walls drawn on it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -22,7 +22,7 @@ _LEAST_SIDE = 480
 # One palette for every frame: the greys, then the two walls.
 _GREYS = 254
 _WALLS = {"endo": (255, 200, 0), "epi": (0, 200, 255)}
-PALETTE = np.array(
+_PALETTE = np.array(
     [*np.linspace((0, 0, 0), (255, 255, 255), _GREYS).round(), *_WALLS.values()],
     np.uint8,
 )
@@ -57,7 +57,7 @@ def save_film(
             f"{len(track)} of {track.image_shape}. Give the loop that was tracked."
         )
     rate = min(track.frame_rate or cine.frame_rate or _USUAL_RATE, _FASTEST_RATE)
-    rows, cols = picture_shape(track, max(*track.image_shape, _LEAST_SIDE))
+    rows, cols = _picture_shape(track, max(*track.image_shape, _LEAST_SIDE))
     with (
         writing(path, overwrite) as partial,
         partial.open("wb") as file,
@@ -71,8 +71,8 @@ def save_film(
         assert isinstance(stream, av.VideoStream)
         stream.height, stream.width = rows, cols
         stream.pix_fmt = "pal8" if is_gif else "yuv420p"
-        palette = np.insert(PALETTE, 0, 255, axis=1)  # FFmpeg's is ARGB.
-        pictures = draw_walls(track, cine, range(len(track)), (rows, cols))
+        palette = np.insert(_PALETTE, 0, 255, axis=1)  # FFmpeg's is ARGB.
+        pictures = _draw_walls(track, cine, (rows, cols))
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray((picture, palette), "pal8")  # type: ignore[arg-type]
             film.mux(stream.encode(frame))
@@ -81,24 +81,24 @@ def save_film(
         film.mux(stream.encode())
 
 
-def picture_shape(track: Track, side: int) -> tuple[int, int]:
+def _picture_shape(track: Track, side: int) -> tuple[int, int]:
     """Return rows and columns of square pixels, the longer being about `side`."""
     extent = np.multiply(track.image_shape, (track.aspect, 1))
     rows, cols = 2 * np.ceil(extent * side / extent.max() / 2)  # even, for H.264
     return int(rows), int(cols)
 
 
-def draw_walls(
-    track: Track, cine: Cine, frames: Iterable[int], shape: tuple[int, int]
+def _draw_walls(
+    track: Track, cine: Cine, shape: tuple[int, int]
 ) -> Iterator[np.ndarray]:
-    """Yield frames with the walls on them, as indices into `PALETTE`."""
+    """Yield frames with the walls on them, as indices into `_PALETTE`."""
     rows, cols = shape
     black, white = 0.0, 255.0
     if cine.frames.dtype != np.uint8:
         black, white = np.percentile(cine.read(len(cine) // 2), [0, 99.9])
     gain = (_GREYS - 1) / ((white - black) or 1)
     zoom = np.divide((rows, cols), track.image_shape)
-    for index in frames:
+    for index in range(len(track)):
         grey = ((cine.read(index).astype("f4") - black) * gain).clip(0, _GREYS - 1)
         image = Image.fromarray(grey.round().astype(np.uint8))
         image = image.resize((cols, rows), Image.Resampling.BILINEAR)
