@@ -15,6 +15,8 @@ from qtpy.QtWidgets import (
 )
 
 from napari_echowall.widgets.model.jobs import Job
+from napari_echowall.widgets.model.loop_layer import placement
+from napari_echowall.widgets.model.opening import add_loop
 from napari_echowall.widgets.model.session import session_of
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -118,6 +120,19 @@ class User:
     def open_loop(self, path):
         self.choose_file("Open loop…", path)
 
+    def add_loop(self, cine, name):
+        case = add_loop(self.session, cine, name)
+        self.wait()
+        return case
+
+    def over_loop(self, data, frame=None):
+        """Arguments for a layer on the active loop: images, or points on `frame`."""
+        data = data if frame is None else np.insert(data, 0, frame, axis=1)
+        return {"data": data, **placement(self.session.case.layer)}
+
+    def panel(self, name):
+        return next(p for kind, p in self.dock.panels.items() if kind.__name__ == name)
+
     def hover(self, pixel):
         window, *_, point = self._on_canvas(pixel)
         pause(0.035)  # napari passes on only some 30 moves a second.
@@ -145,7 +160,7 @@ class User:
 
     def show_frame(self, frame):
         self.session.frame = frame
-        self.wait(0.12)
+        self.wait(0.3)
 
     def handles(self, wall="endo"):
         """The (row, col) of a wall's handles on the frame that is shown."""
@@ -157,7 +172,7 @@ class User:
         return np.array(layer.data[index][:, -2:], float)
 
     def screenshot(self, path):
-        self.wait(0.15)
+        self.wait(0.3)
         self.viewer.window.screenshot(str(path), canvas_only=False, flash=False)
 
     def _on_window(self, point):

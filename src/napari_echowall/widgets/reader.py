@@ -62,7 +62,7 @@ def _track_layers(path: Path) -> list[LayerData]:
     """Return a track as plain layers, which the Echowall dock then takes over."""
     track = io.load_track(path)
     place = loop_layer.calibration(track)
-    place["metadata"] = {loop_layer.KEY: {"track": track, "name": path.stem}}
+    place["metadata"] = {loop_layer.KEY: {"track": track, "file": path}}
     labels = LazyFrames(track.to_labels, (len(track), *track.image_shape), np.uint8)
     contours = [
         np.insert(contour, 0, frame, axis=1)

@@ -66,6 +66,7 @@ def _show_range(
     loop = case.layer
     case.forget_tracks()
     case.painted.clear()
+    case.files.clear()
     case.despeckled = None
     case.first_frame += shift
     for role in list(case.layers):

@@ -45,6 +45,8 @@ class Case:
     cine : Cine
     layers : dict of str to Layer
         The layers made for this loop, by role. The user may have removed any.
+    hidden : list of Layer
+        Those of them that are hidden only while another loop is active.
     closed : bool or None
         The view that the user named: True for short axis, False for long.
     find_outer : bool
@@ -53,6 +55,10 @@ class Case:
         A layer of the user's that was chosen to start the tracker.
     first_frame : int
         Where a trimmed loop starts in the whole one.
+    whole : tuple or None
+        The frames and facts of a trimmed loop as they were before.
+    files : dict of str to Path
+        Where the "track" was last saved, and any copy of the "loop" for a study.
     painted : dict of int to array
         Frames of the labels that were repainted and not yet adopted.
     despeckled : (T, rows, cols) array or None
@@ -69,6 +75,7 @@ class Case:
         self.find_outer = True
         self.points: Points | None = None
         self.first_frame = 0
+        self.files: dict[str, Path] = {}
         self.whole: tuple[Any, dict[str, Any]] | None = None
         self.painted: dict[int, np.ndarray] = {}
         self.despeckled: Any = None
@@ -96,10 +103,14 @@ class Case:
         return None if self.state is None else self.state.track
 
     @property
+    def is_saved(self) -> bool:
+        """Whether the track is just as it was last saved or opened."""
+        return self.state is self._saved
+
+    @property
     def unsaved(self) -> bool:
         """Whether closing now would lose work of the user's."""
-        state = self.state
-        edited = state is not None and state.edited and state is not self._saved
+        edited = self.state is not None and self.state.edited and not self.is_saved
         return edited or bool(self.painted)
 
     @property
@@ -124,8 +135,9 @@ class Case:
         """Undo (negative) or redo (positive), as far as the history goes."""
         self._step = max(min(self._step + steps, len(self._history) - 1), 0)
 
-    def mark_saved(self, track: Track) -> None:
+    def mark_saved(self, track: Track, path: Path) -> None:
         """Note that `track` is now in a file."""
+        self.files["track"] = path
         self._saved = next((s for s in self._history if s.track is track), None)
 
     def forget_tracks(self) -> None:
@@ -137,8 +149,8 @@ class Case:
     def take_history(self, other: "Case") -> None:
         """Take over the tracks of another case with as many frames of one size."""
         self._history = [self._calibrated(state) for state in other._history]
-        self._step, self.painted = other._step, other.painted
-        self._saved = None if other.unsaved else self.state
+        self._step, self.painted, self.files = other._step, other.painted, other.files
+        self._saved = self.state if other.is_saved else None
 
     def reread(self) -> None:
         """Take the loop from its layer again; every track gets its calibration."""

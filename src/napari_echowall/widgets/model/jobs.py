@@ -1,10 +1,10 @@
 """Work off the GUI thread, with progress and cancellation."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from qtpy.QtCore import QObject, Signal
+from qtpy.QtCore import QObject, QTimer, Signal
 
 from ...core.errors import EchowallError
 
@@ -13,6 +13,8 @@ Work = Callable[[Callable[[float], None]], Any]
 
 REFUSALS = (EchowallError, OSError, MemoryError)
 """The errors that are the user's to mend, and so are shown as a sentence."""
+
+_TURN_MS = 10
 
 
 class CancelledError(Exception):
@@ -24,14 +26,15 @@ class Job(QObject):
 
     ``finish(result, error)`` is called on the GUI thread, unless the job was
     cancelled first. So a cancellation takes effect at once, although the thread
-    runs on until it next reports progress.
+    runs on until it next reports progress. If `finish` is a generator, the event
+    loop runs between its steps.
     """
 
     _ended = Signal(object, object)
     _running: set["Job"] = set()  # noqa: RUF012
 
     def __init__(
-        self, title: str, work: Work, finish: Callable[[Any, Exception | None], None]
+        self, title: str, work: Work, finish: Callable[[Any, Exception | None], Any]
     ) -> None:
         super().__init__()
         self.title = title
@@ -69,8 +72,15 @@ class Job(QObject):
     def _deliver(self, result: Any, error: Exception | None) -> None:
         self._thread.join()
         self._running.discard(self)
-        if not self._cancelled:
-            self._finish(result, error)
+        if not self._cancelled and (steps := self._finish(result, error)) is not None:
+            self._step(steps)
+
+    def _step(self, steps: Iterator[None]) -> None:
+        self._running.discard(self)
+        for _ in steps:
+            self._running.add(self)
+            QTimer.singleShot(_TURN_MS, lambda: self._step(steps))
+            break
 
 
 class Latest:

@@ -29,7 +29,7 @@ def open_file(session: Session, path: Path) -> None:
 
     def show(content: Cine | Track) -> None:
         if isinstance(content, Track):
-            attach_track(session, content, path.stem)
+            attach_track(session, content, path)
         else:
             add_loop(session, content, loop_layer.stem(path), path=str(path))
 
@@ -47,19 +47,19 @@ def add_loop(session: Session, cine: Cine, name: str, **facts: Any) -> Case:
     return case
 
 
-def attach_track(session: Session, track: Track, name: str) -> None:
+def attach_track(session: Session, track: Track, path: Path) -> None:
     """Lay a saved track on its loop or, until that is opened, on a blank one."""
     ranked = sorted(session.cases, key=lambda case: case is not session.case)
     case = next((case for case in ranked if _fits(track, case)), None)
     if case is None:
         blank = np.broadcast_to(np.uint8(0), (len(track), *track.image_shape))
         cine = Cine(blank, aspect=track.aspect)
-        case = add_loop(session, cine, f"{name} (no loop)", blank=True)
+        case = add_loop(session, cine, f"{path.stem} (no loop)", blank=True)
         session.notify("Open the loop that was tracked, and the contours move onto it.")
     _prepare(session, case, track)
     session.set_track(track, case)
     assert case.track is not None
-    case.mark_saved(case.track)
+    case.mark_saved(case.track, path)
     session.zoom_to_ventricle()
     session.track_arrived.emit()
 
@@ -82,11 +82,11 @@ class SavedTracks(QObject):
         opened = {}
         for layer in list(layers):
             if "track" in (known := loop_layer.facts(layer)):
-                opened[known["track"]] = known["name"]
+                opened[known["track"]] = known["file"]
                 layers.remove(layer)
         with session.reporting():
-            for track, name in opened.items():
-                attach_track(session, track, name)
+            for track, path in opened.items():
+                attach_track(session, track, path)
             for blank in filter(_is_blank, list(session.cases)):
                 self._move_to_loop(blank)
 

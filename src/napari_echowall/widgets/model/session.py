@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -15,7 +14,7 @@ from qtpy.QtCore import QObject, Signal
 from ...core.cine import Cine
 from ...core.errors import EchowallError
 from ...core.track import Track
-from . import loop_layer
+from . import canvas, loop_layer
 from .case import Case, State
 from .jobs import REFUSALS, Job, Work, sentence
 
@@ -99,22 +98,15 @@ class Session(QObject):
     @property
     def frame(self) -> int:
         """The frame of the active loop that is shown, or the nearest. Settable."""
-        if self.case is None or self.case.layer.ndim == 2:
+        if self.case is None:
             return 0
-        world = np.array(self.viewer.dims.point[-3:])
-        if len(world) < 3:
-            return 0
-        index = self.case.layer.world_to_data(world * self._to_layer_units())[0]
-        return int(np.clip(np.rint(index), 0, len(self.case.cine) - 1))
+        frame = canvas.shown_frame(self.viewer, self.case.layer)
+        return min(max(frame, 0), len(self.case.cine) - 1)
 
     @frame.setter
     def frame(self, frame: int) -> None:
-        if (
-            self.case is not None
-            and min(self.case.layer.ndim, self.viewer.dims.ndim) > 2
-        ):
-            world = self.case.layer.data_to_world((frame, 0, 0))
-            self.viewer.dims.set_point(-3, world[0] / self._to_layer_units()[0])
+        if self.case is not None:
+            canvas.show_frame(self.viewer, self.case.layer, frame)
 
     def helper(self, kind: Callable[["Session"], Helper]) -> Helper:
         """Return the session's one object of a class, making it at first need."""
@@ -138,12 +130,6 @@ class Session(QObject):
         """Refuse if a job is running."""
         if self.job is not None:
             raise EchowallError(f"{self.job.title} is under way. Wait, or cancel it.")
-
-    def pixel_at(self, position: Any) -> np.ndarray:
-        """Return a mouse event's position as (row, col) on the active loop."""
-        layer = self.need_case().layer
-        world = np.array(position[-layer.ndim :]) * self._to_layer_units()
-        return np.array(layer.world_to_data(world)[-2:])
 
     # Tracks
 
@@ -175,27 +161,32 @@ class Session(QObject):
     # Work and messages
 
     def run(
-        self, title: str, work: Work, then: Callable[[Any], None], can_stop: bool = True
+        self, title: str, work: Work, then: Callable[[Any], Any], can_stop: bool = True
     ) -> None:
         """Call ``work(progress)`` on a thread, and ``then(result)`` on the GUI's.
 
         The docks show `title`, the progress and Cancel. By the end another loop
         may be active and the dock closed, so `then` should hold on to its case.
+        If `then` is a generator, the window gets a turn at each ``yield``.
         Work that leaves a mark and reports no progress has ``can_stop=False``.
         """
         self.need_idle()
 
-        def finish(result: Any, error: Exception | None) -> None:
-            self.job = None
-            self.job_changed.emit()
-            with self.reporting():
-                if error is not None:
-                    raise error
-                then(result)
+        def steps(result: Any, error: Exception | None) -> Iterator[None]:
+            try:
+                with self.reporting():
+                    if error is not None:
+                        raise error
+                    if isinstance(later := then(result), Iterator):
+                        job.can_stop = False
+                        yield from later
+            finally:
+                self.job = None
+                self.job_changed.emit()
 
         self.notify("")
-        self.job = Job(title, work, finish)
-        self.job.can_stop = can_stop
+        job = self.job = Job(title, work, steps)
+        job.can_stop = can_stop
         self.job_changed.emit()
 
     def warm_up(self, work: Work) -> None:
@@ -211,7 +202,7 @@ class Session(QObject):
 
     def cancel(self) -> None:
         """Stop the running job. Everything stays as it was before."""
-        if self.job is not None:
+        if self.job is not None and self.job.can_stop:
             self.job.cancel()
             self.notify(f"{self.job.title} was cancelled.")
             self.job = None
@@ -261,30 +252,17 @@ class Session(QObject):
 
     def zoom_to_loop(self) -> None:
         """Fill the canvas with the active loop, whatever other layers there are."""
-        self._zoom_to(np.array([(0, 0), self.need_case().cine.image_shape]), 0.97)
+        case = self.need_case()
+        corners = np.array([(0, 0), case.cine.image_shape])
+        canvas.zoom_to(self.viewer, case.layer, corners, 0.97)
 
     def zoom_to_ventricle(self) -> None:
         """Fill most of the canvas with the active track, or else with the loop."""
         if (track := self.track) is None:
             self.zoom_to_loop()
         else:
-            self._zoom_to(track.endo if track.epi is None else track.epi, 0.7)
-
-    def screen_pixels(self) -> float:
-        """Return how many pixels of the screen one of the active loop covers."""
-        steps = loop_layer.pixel_steps(self.need_case().layer) / self._to_layer_units()
-        return float(steps[-2:].mean() * self.viewer.scene.camera.zoom)
-
-    def _zoom_to(self, points: np.ndarray, fill: float) -> None:
-        layer, viewer = self.need_case().layer, self.viewer
-        flat = points.reshape(-1, 2)
-        corners = list(itertools.product(*zip(flat.min(0), flat.max(0), strict=True)))
-        box = loop_layer.on_frame(np.array(corners), 0, layer)
-        world = np.array([layer.data_to_world(c) for c in box]) / self._to_layer_units()
-        if viewer.dims.displayed == tuple(range(viewer.dims.ndim))[-2:]:
-            extent = np.ptp(world, axis=0)[-2:]
-            viewer.scene.camera.center = tuple(world.mean(axis=0)[-2:])
-            viewer.scene.camera.zoom = fill * min(viewer.canvas.size / extent)
+            outer = track.endo if track.epi is None else track.epi
+            canvas.zoom_to(self.viewer, self.need_case().layer, outer, 0.7)
 
     def announce_case(self) -> None:
         """Tell the docks and layers that the active loop is another, or changed."""
@@ -357,12 +335,6 @@ class Session(QObject):
                 loop_layer.lay_over(layer, case.layer)
         if case is self.case:
             self.announce_case()
-
-    def _to_layer_units(self) -> np.ndarray:
-        layer, shown = self.need_case().layer, self.viewer.layers.extent.units
-        if shown is None or len(shown) < layer.ndim:
-            return np.ones(layer.ndim)
-        return loop_layer.unit_factors(shown[-layer.ndim :], layer.units)
 
     def _watch(self, layer: Layer) -> Case | None:
         """Listen to a layer, and return a new case if it is a new loop."""

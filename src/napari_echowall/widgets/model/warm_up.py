@@ -1,5 +1,6 @@
 """Compilation in the background, so that the GUI thread never waits for it."""
 
+import importlib
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -15,6 +16,7 @@ _BEGUN = threading.Event()
 @cache
 def prepare_editing() -> None:
     """Compile what showing and correcting a track need, napari's own kernels too."""
+    Shapes()  # Only an empty one compiles for every kind of shape.
     dented = np.array([[0, 0], [9, 0], [4, 4], [9, 9], [0, 9]], float)
     Shapes([(dented, "polygon"), (dented, "path")]).get_value((2, 2))
     turn = np.linspace(0, 2 * np.pi, 16, endpoint=False)
@@ -38,3 +40,4 @@ def warm_up(progress: Callable[[float], None]) -> None:
     ew.track_spdaf(cine, phantom.points, 0, True, "auto", workers=1, progress=progress)
     prepare_editing()
     ew.track_imdp(cine, phantom.seed, workers=1, progress=progress)
+    importlib.import_module("..measure", __package__)

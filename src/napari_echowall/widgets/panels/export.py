@@ -64,10 +64,15 @@ class ExportPanel(Panel):
             ),
         )
         session.unsaved_changed.connect(self.refresh_if_shown)
+        self._case: Case | None = None
 
     def refresh(self) -> None:
         """Offer what there is to save."""
         case, track = self.session.case, self.session.track
+        if case is not self._case:
+            # The last loop's subject must not pass for this one's.
+            self.columns["subject"].clear()
+            self._case = case
         for button in self.buttons.values():
             button.setEnabled(track is not None)
         self.buttons["loop"].setEnabled(case is not None)
@@ -82,7 +87,7 @@ class ExportPanel(Panel):
         formats: dict[str, str],
         ending: str,
         write: Callable[[Path, Any], Any],
-        then: Callable[[], Any] = lambda: None,
+        then: Callable[[Path], Any] = lambda path: None,
         can_stop: bool = False,
     ) -> None:
         session, case = self.session, self.session.need_case()
@@ -91,7 +96,7 @@ class ExportPanel(Panel):
             return
 
         def done(result: Any) -> None:
-            then()
+            then(path)
             session.notify(f"Saved {path.name}.")
             session.unsaved_changed.emit()
 
@@ -111,7 +116,7 @@ class ExportPanel(Panel):
             {TRACK_SUFFIX: "Echowall track"},
             "",
             lambda path, progress: io.save_track(track, path, overwrite=True),
-            lambda: case.mark_saved(track),
+            lambda path: case.mark_saved(track, path),
         )
 
     def _save_report(self) -> None:
@@ -178,24 +183,31 @@ class ExportPanel(Panel):
         )
         if table is None:
             return
-        cine, source, stem = case.cine, _unchanged_file(case), dialogs.file_stem(case)
-        columns = {name: field.text().strip() for name, field in self.columns.items()}
+        cine, loop = case.cine, _unchanged_file(case) or case.files.get("loop")
+        given = {name: field.text().strip() for name, field in self.columns.items()}
+        given = {name: value for name, value in given.items() if value}
+        # A case that is added again keeps its file, and so its row.
+        saved = case.files.get("track")
+        if saved is None:
+            saved = _free_path(table.parent, dialogs.file_stem(case), TRACK_SUFFIX)
+        elif saved.exists() and not case.is_saved:
+            question = f"{saved.name} holds an earlier state of this track. Replace it?"
+            if not dialogs.confirm(self, question, "Replace"):
+                return
 
         def work(progress: Any) -> Path:
             from ...batch import add_case
 
-            saved = _free_path(table.parent, stem, TRACK_SUFFIX)
-            io.save_track(track, saved)
-            loop = source
-            if loop is None:
-                loop = _free_path(table.parent, saved.stem, ".tif")
-                io.save_cine(_watched(cine, cine.frames, progress), loop)
-            given = {name: value for name, value in columns.items() if value}
-            add_case(table, file=loop, track=saved, **given)
-            return saved
+            io.save_track(track, saved, overwrite=True)
+            file = loop or _free_path(table.parent, saved.stem, ".tif")
+            if not file.exists():
+                io.save_cine(_watched(cine, cine.frames, progress), file)
+            add_case(table, file=file, track=saved, **given)
+            return file
 
-        def done(saved: Path) -> None:
-            case.mark_saved(track)
+        def done(file: Path) -> None:
+            case.mark_saved(track, saved)
+            case.files["loop"] = file
             session.notify(f"Saved {saved.name}, and added it to {table.name}.")
             session.unsaved_changed.emit()
 

@@ -15,10 +15,10 @@ from ..parts import colours, dialogs
 from ..parts.controls import Fold, LayerChoice, Switch, labelled, row, text
 from ..parts.panel import Panel
 from ..views.clicks import CAVITY, INNER, OUTER, PREVIEW, ROLES, ClickLayers, Clicks
-from ..views.contours import wall_lines
+from ..views.contours import WALLS, wall_lines
 from ..views.lines import Line, draw_lines
 
-_GATE_OPACITY = "70"
+_GATE_OPACITY = "60"
 _ENOUGH_TO_TRACE = 7
 
 
@@ -114,6 +114,7 @@ class InitialisePanel(Panel):
     def leave(self) -> None:
         """Take the preview away."""
         self._previews.drop()
+        self._draw([], 0)
         self.session.remove_layer(PREVIEW)
 
     def _choose_view(self) -> None:
@@ -130,8 +131,8 @@ class InitialisePanel(Panel):
         self.target.set_value(armed[0] if armed else None)
 
     def _clear(self) -> None:
-        self._clicks.clear()
         self._clicks.use_source(None)
+        self._clicks.clear()
 
     def _load(self) -> None:
         case = self.session.need_case()
@@ -152,10 +153,13 @@ class InitialisePanel(Panel):
         if self._refused:
             self._refused = False
             self.session.notify("")
-        if preview is not None:
-            draw_lines(self.session, PREVIEW, *preview, weight=0.7)
-        elif self.session.layer(PREVIEW) is not None:
-            draw_lines(self.session, PREVIEW, [], 0)
+        self._draw(*preview or ([], 0))
+
+    def _draw(self, lines: list[Line], frame: int) -> None:
+        # Until there is a track, its layer is free for the preview.
+        role = WALLS if self.session.track is None else PREVIEW
+        if lines or self.session.layer(role) is not None:
+            draw_lines(self.session, role, lines, frame)
 
 
 def _advice(clicks: Clicks) -> str:

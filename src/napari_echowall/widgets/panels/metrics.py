@@ -193,7 +193,7 @@ def _readable(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def _mean_and_sd(mean: float, sd: float) -> str:
-    digits = 2 if mean < 10 else 1
+    digits = 3 if mean < 1 else 2 if mean < 10 else 1
     return f"{mean:.{digits}f}" + ("" if pd.isna(sd) else f" ± {sd:.{digits}f}")
 
 

@@ -1,6 +1,6 @@
 """Track: run IMDP or S-PDAF from the clicks, or take the contours from labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -98,12 +98,12 @@ class TrackPanel(Panel):
             prepare_editing()
             return track
 
-        def show(track: Track) -> None:
+        def show(track: Track) -> Iterator[None]:
+            yield from session.helper(ContourLayers).add_layers(case)
             case.closed = track.closed
             session.helper(ClickLayers).hide(case)
             session.set_track(with_trim(track, case), case)
             if case is session.case:
-                session.helper(ContourLayers).use_tool()
                 session.zoom_to_ventricle()
                 session.track_arrived.emit()
                 if case.can_undo:

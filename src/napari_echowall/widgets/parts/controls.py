@@ -165,7 +165,9 @@ class LayerChoice(QComboBox):
         return self._layers[self.currentIndex()] if self._layers else None
 
     def set_layer(self, layer: Layer | None) -> None:
-        """Choose a layer that is on offer."""
+        """Choose a layer that is on offer, even one added a moment ago."""
+        if layer not in self._layers:
+            self._fill()
         self.setCurrentIndex(self._layers.index(layer))
 
     def _on_index(self) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..model.canvas import pixel_at
 from ..model.session import Session
 
 
@@ -58,12 +59,15 @@ class Pick:
         session.notify("")
 
     def _on_press(self, viewer: Any, event: Any) -> Iterator[None]:
-        start = self._session.pixel_at(event.position)
+        def pixel() -> np.ndarray:
+            return pixel_at(viewer, self._session.need_case().layer, event.position)
+
+        start = pixel()
         yield
         while event.type == "mouse_move":
             if self._dragging is not None:
-                self._dragging(start, self._session.pixel_at(event.position))
+                self._dragging(start, pixel())
             yield
         self.stop()
         with self._session.reporting():
-            self._then(start, self._session.pixel_at(event.position))
+            self._then(start, pixel())

@@ -1,5 +1,6 @@
 """The points that start a tracker: the layers to click in, and what they say."""
 
+import contextlib
 import dataclasses
 from typing import Any
 
@@ -86,6 +87,7 @@ class ClickLayers(QObject):
         self._session = session
         self._over_point = False
         session.layers_changed.connect(self._watch)
+        session.viewer.layers.events.inserted.connect(self._on_inserted)
         self._watch()
 
     def is_foreign(self, layer: Layer) -> bool:
@@ -113,9 +115,10 @@ class ClickLayers(QObject):
     def use_source(self, layer: Points | None) -> None:
         """Take the points from a layer of the user's or, with None, from ours."""
         case = self._session.need_case()
-        case.points = layer
         if layer is None:
-            self.arm(CAVITY if case.closed else INNER)
+            self.arm(INNER if case.closed is False else CAVITY)
+        else:
+            case.points, layer.visible = layer, True
         self.changed.emit()
 
     def set_view(self, closed: bool) -> None:
@@ -125,30 +128,50 @@ class ClickLayers(QObject):
             self.clear()
         case.closed = closed
         if source is None or not len(source.data):
-            self.arm(CAVITY if closed else INNER)
+            traced = self._count(INNER) and not self._count(CAVITY)
+            self.arm(CAVITY if closed and not traced else INNER)
         else:
             source.visible = True
         self.changed.emit()
 
     def arm(self, role: str) -> Points:
         """Have the next clicks on the canvas go into the layer for `role`."""
+        session = self._session
+        if role != OUTER and (source := self.source()) is not None:
+            self._take_over(source)
+        layer = self._own_layer(role)
+        layer.visible = True
+        session.viewer.layers.selection.active = layer
+        layer.mode = "add"
+        self.changed.emit()
+        return layer
+
+    def _take_over(self, source: Points) -> None:
+        """Go on from the points of a user's layer, which stays as it is."""
+        clicks = None
+        with contextlib.suppress(EchowallError):
+            clicks = self.read()
+        self._session.need_case().points = None
+        self.clear()
+        if clicks is not None and len(source.data):
+            role = INNER if clicks.seed is None else CAVITY
+            layer = self._own_layer(role)
+            points = clicks.endo if clicks.seed is None else clicks.seed[np.newaxis]
+            layer.data = loop_layer.on_frame(points, clicks.frame, layer)
+            source.visible = False
+
+    def _own_layer(self, role: str) -> Points:
         session, case = self._session, self._session.need_case()
-        if role != OUTER:
-            case.points = None
         if (layer := session.layer(role)) is None:
             layer = session.add_layer(
                 role,
                 Points,
                 np.empty((0, case.layer.ndim)),
-                size=4 * mark_size(session),
+                size=4 * mark_size(case),
                 face_color=_COLOURS[role],
                 border_color="black",
             )
             layer.mouse_move_callbacks.append(self._on_hover)
-        layer.visible = True
-        session.viewer.layers.selection.active = layer
-        layer.mode = "add"
-        self.changed.emit()
         return layer
 
     def place(self, role: str, points: np.ndarray, frame: int) -> None:
@@ -156,14 +179,17 @@ class ClickLayers(QObject):
         cine = self._session.need_case().cine
         points, frame = cine.check_points(points), check_frame(frame, len(cine))
         layer = self.arm(role)
+        self.clear()
         layer.data = loop_layer.on_frame(points, frame, layer)
         layer.selected_data = set()
         self._session.frame = frame
 
     def clear(self) -> None:
         """Remove our clicks."""
-        for role in (*ROLES, PREVIEW):
-            self._session.remove_layer(role)
+        for layer in map(self._session.layer, ROLES):
+            if layer is not None:
+                layer.selected_data = set()
+                layer.data = layer.data[:0]
 
     def set_find_outer(self, wanted: bool) -> None:
         """Say whether to seek the epicardium if it has no clicks."""
@@ -210,6 +236,28 @@ class ClickLayers(QObject):
         walls = points[INNER], points[OUTER]
         return Clicks(frame, case.closed, seed, *walls, case.find_outer)
 
+    def _count(self, role: str) -> int:
+        layer = self._session.layer(role)
+        return 0 if layer is None else len(layer.data)
+
+    def _offer(self, layer: Layer) -> None:
+        """Points that the user puts in a layer of their own count, if we have none."""
+        case, unclicked = (
+            self._session.case,
+            not self._count(CAVITY) + self._count(INNER),
+        )
+        if (
+            case is not None
+            and unclicked
+            and self.is_foreign(layer)
+            and len(layer.data)
+        ):
+            case.points = layer
+
+    def _on_inserted(self, event: Any) -> None:
+        self._offer(event.value)
+        self.changed.emit()
+
     def _watch(self) -> None:
         for layer in self._session.viewer.layers:
             if isinstance(layer, Points):
@@ -228,6 +276,7 @@ class ClickLayers(QObject):
         layer = event.source
         if event.action.endswith("ing"):
             return
+        self._offer(layer)
         if layer is self._session.layer(CAVITY) and len(layer.data) > 1:
             # There is one cavity, so a second click moves the first.
             QTimer.singleShot(0, self._keep_last_seed)

@@ -10,26 +10,27 @@ from typing import Any
 
 import numpy as np
 from napari.layers import Labels, Shapes
-from napari.utils import DirectLabelColormap
+from napari.utils import CyclicLabelColormap
 from napari.utils.color import ColorArray
 from qtpy.QtCore import QObject, QTimer, Signal
 
 import napari_echowall as ew
 
 from ...core.contours import geometry, spline
-from ...core.track import CAVITY, MYOCARDIUM, Track
+from ...core.track import CAVITY, Track
 from ..model import loop_layer
+from ..model.case import Case
 from ..model.frames import LazyFrames
 from ..model.session import Session
 from ..parts import colours
 from . import handles
-from .lines import Line, draw_lines, mark_size
+from .lines import Line, add_lines, draw_lines, mark_size
 
 WALLS, HANDLES, LABELS = "walls", "contours", "tracked labels"
 
-# Refilling a Shapes layer takes half a millisecond a frame, so it holds only so many.
-_HANDLE_FRAMES = 128
-_REST_MS = 80
+# A Shapes layer is slow to refill. Of a longer loop it holds only the frame shown.
+_HANDLE_FRAMES = 64
+_REST_MS = 250
 
 
 class ContourLayers(QObject):
@@ -46,6 +47,7 @@ class ContourLayers(QObject):
         self._rest.setSingleShot(True)
         self._rest.timeout.connect(self._offer_handles)
         session.track_changed.connect(self._redraw)
+        session.track_arrived.connect(self.use_tool)
         session.frame_changed.connect(self._on_frame)
         session.viewer.layers.selection.events.active.connect(self._on_tool)
         self._redraw()
@@ -71,8 +73,12 @@ class ContourLayers(QObject):
         layer.visible = self._session.layer(WALLS).visible = True
         self._session.viewer.layers.selection.active = layer
         layer.mode = mode
-        if self._brushing and not self._session.need_case().painted:
-            self._session.layer(LABELS).visible = self._brushing = False
+        if not self._session.need_case().painted:
+            labels = self._session.layer(LABELS)
+            labels.editable = False  # This clears the brush's own undo history.
+            labels.editable = True
+            if self._brushing:
+                labels.visible = self._brushing = False
         self._on_tool()
 
     def use_brush(self) -> None:
@@ -87,21 +93,55 @@ class ContourLayers(QObject):
         self._rest.start(0)
         self.tool_changed.emit()
 
-    def _wanted(self, role: str) -> bool:
-        """A layer that the user removed stays away until it is asked for."""
-        made = role in self._session.need_case().layers
-        return not made or self._session.layer(role) is not None
+    def add_layers(self, case: Case) -> Iterator[None]:
+        """Add whichever layers `case` never had, empty, with a step for each.
+
+        napari takes a tenth of a second or more over each, so a job does this step
+        by step. A layer that the user removed stays away until it is asked for.
+        """
+        session, layers = self._session, self._session.viewer.layers
+        adders = {LABELS: self._add_labels, HANDLES: self._add_handles}
+        for role, add in (adders | {WALLS: self._add_walls}).items():
+            if role not in case.layers and case in session.cases:
+                add(case)
+                if (walls := session.layer(WALLS, case)) is not None:
+                    with session.rearranging():
+                        layers.move(layers.index(walls), len(layers))
+                yield
+
+    def _add_walls(self, case: Case) -> None:
+        add_lines(self._session, WALLS, case)
+
+    def _add_labels(self, case: Case) -> None:
+        empty = np.broadcast_to(np.uint8(0), case.cine.frames.shape[-case.layer.ndim :])
+        # A DirectLabelColormap would have napari compile for seconds.
+        colormap = CyclicLabelColormap(colors=["transparent", *colours.WALLS.values()])
+        layer = self._session.add_layer(
+            LABELS, Labels, empty, case, colormap=colormap, opacity=0.3, visible=False
+        )
+        layer.brush_size = round(8 * mark_size(case))
+        layer.events.paint.connect(self._on_paint)
+
+    def _add_handles(self, case: Case) -> None:
+        layer = self._session.add_layer(
+            HANDLES, Shapes, None, case, ndim=case.layer.ndim
+        )
+        layer.current_face_color = layer.current_edge_color = "transparent"
+        layer.current_edge_width = 6 * mark_size(case)  # To be easy to catch.
+        layer.events.data.connect(self._on_edit)
+        layer.events.mode.connect(self._on_tool)
+        layer.mouse_drag_callbacks.append(self._on_press)
+        layer.mouse_move_callbacks.append(self._on_hover)
 
     def _redraw(self) -> None:
-        track = self._session.track
+        session, track = self._session, self._session.track
         if track is None:
             return
-        if self._wanted(LABELS):
-            self._draw_labels(track)
-        if self._wanted(HANDLES):
-            self._draw_handles(track)
-        if self._wanted(WALLS):
-            self._draw_walls(track)
+        list(self.add_layers(session.need_case()))
+        drawers = {LABELS: self._draw_labels, HANDLES: self._draw_handles}
+        for role, draw in (drawers | {WALLS: self._draw_walls}).items():
+            if session.layer(role) is not None:
+                draw(track)
 
     def _on_frame(self) -> None:
         track, layer = self._session.track, self._session.layer(WALLS)
@@ -121,16 +161,7 @@ class ContourLayers(QObject):
         data.painted = case.painted
         if case.layer.ndim == 2:
             data = case.painted.get(0, data[0])
-        if (layer := self._session.layer(LABELS)) is not None:
-            layer.data = data
-            return
-        tints = {CAVITY: colours.WALLS["endo"], MYOCARDIUM: colours.WALLS["epi"]}
-        colormap = DirectLabelColormap(color_dict={None: "gray", 0: "#0000"} | tints)
-        layer = self._session.add_layer(
-            LABELS, Labels, data, colormap=colormap, opacity=0.3, visible=False
-        )
-        layer.brush_size = round(8 * mark_size(self._session))
-        layer.events.paint.connect(self._on_paint)
+        self._session.layer(LABELS).data = data
 
     def _on_paint(self, event: Any) -> None:
         if event.source.ndim == 2:
@@ -149,8 +180,7 @@ class ContourLayers(QObject):
 
     def _draw_handles(self, track: Track) -> None:
         session, loop = self._session, self._session.need_case().layer
-        first = min(session.frame - _HANDLE_FRAMES // 2, len(track) - _HANDLE_FRAMES)
-        frames = range(len(track))[max(first, 0) :][:_HANDLE_FRAMES]
+        frames = range(len(track)) if len(track) <= _HANDLE_FRAMES else [session.frame]
         # The inner wall comes last, so that a click within both picks it.
         self._contents = [(f, wall) for f in frames for wall in reversed(track.walls)]
         kind = "polygon" if track.closed else "path"
@@ -161,29 +191,18 @@ class ContourLayers(QObject):
         layer = session.layer(HANDLES)
         self._drawing = True
         try:
-            if layer is None:
-                layer = self._add_handles(shapes)
-            else:
-                layer.data = shapes
+            layer.data = shapes
+            if layer.edge_width[-1] != layer.current_edge_width:
+                layer.edge_width = layer.current_edge_width
             frame, wall = zip(*self._contents, strict=True)
             layer.features = {"frame": frame, "wall": wall}
         finally:
             self._drawing = False
         self._offer_handles()
 
-    def _add_handles(self, shapes: list[tuple[np.ndarray, str]]) -> Shapes:
-        layer = self._session.add_layer(
-            HANDLES,
-            Shapes,
-            shapes,
-            face_color="transparent",
-            edge_color="transparent",
-            edge_width=6 * mark_size(self._session),  # To be easy to catch.
-        )
-        layer.events.data.connect(self._on_edit)
-        layer.events.mode.connect(self._on_tool)
-        layer.mouse_drag_callbacks.append(self._on_press)
-        return layer
+    def _on_hover(self, layer: Shapes, event: Any) -> None:
+        if self._rest.isActive():
+            self._rest.start(0)
 
     def _offer_handles(self) -> None:
         """Select this frame's contours, which is what makes napari show handles."""

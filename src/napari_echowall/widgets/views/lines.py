@@ -8,7 +8,8 @@ from napari.layers import Vectors
 from napari.utils.color import ColorArray
 from qtpy.QtCore import QObject
 
-from ..model import loop_layer
+from ..model import canvas, loop_layer
+from ..model.case import Case
 from ..model.session import Session
 
 Line = tuple[np.ndarray, Any]
@@ -32,12 +33,25 @@ class _Widths(QObject):
         session = self._session
         for role, weight in self.weights.items():
             if (layer := session.layer(role)) is not None:
-                layer.edge_width = weight * _ON_SCREEN / session.screen_pixels()
+                layer.edge_width = (
+                    weight * _ON_SCREEN / canvas.screen_pixels(session.viewer, layer)
+                )
 
 
-def mark_size(session: Session) -> float:
+def mark_size(case: Case) -> float:
     """Return a unit, in pixels, for marks that look the same on a loop of any size."""
-    return max(session.need_case().cine.image_shape) / _WIDTHS_ACROSS
+    return max(case.cine.image_shape) / _WIDTHS_ACROSS
+
+
+def add_lines(session: Session, role: str, case: Case, weight: float = 1) -> Vectors:
+    """Add an empty layer for lines, `weight` times as thick as usual."""
+    empty = np.empty((0, 2, case.layer.ndim))
+    layer = session.add_layer(
+        role, Vectors, empty, case, vector_style="line", opacity=1
+    )
+    session.helper(_Widths).weights[role] = weight
+    session.helper(_Widths).apply()
+    return layer
 
 
 def draw_lines(
@@ -51,11 +65,11 @@ def draw_lines(
         vectors.append(np.stack([points[:-1], np.diff(points, axis=0)], axis=1))
         colours.append(np.broadcast_to(ColorArray(colour), (len(points) - 1, 4)))
     data, colour = np.concatenate(vectors), np.concatenate(colours)
-    layer = session.layer(role)
-    if layer is None:
-        layer = session.add_layer(role, Vectors, data, vector_style="line", opacity=1)
-        session.helper(_Widths).weights[role] = weight
-        session.helper(_Widths).apply()
+    layer = session.layer(role) or add_lines(session, role, session.need_case(), weight)
+    if layer.data.shape == data.shape:
+        # This runs for every frame shown, and in place it takes a third of the time.
+        layer.data[...], layer.edge_color[...] = data, colour
+        layer.refresh(thumbnail=False, extent=False)
     else:
         layer.data = data
     if len(data) and not np.array_equal(layer.edge_color, colour):

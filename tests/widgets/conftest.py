@@ -1,0 +1,127 @@
+"""A real viewer for the GUI tests. Where Qt cannot start they skip, except in CI."""
+
+import gc
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE))
+
+# Qt aborts the process when it has no display, so the trial runs in another.
+_TRIAL = """
+from qtpy.QtGui import QOpenGLContext
+from qtpy.QtWidgets import QApplication
+app = QApplication([])
+assert app.platformName() not in ("offscreen", "minimal"), "there is no display"
+assert QOpenGLContext().create(), "there is no OpenGL"
+"""
+
+
+@cache
+def _why_no_qt():
+    trial = subprocess.run(
+        [sys.executable, "-c", _TRIAL], capture_output=True, text=True
+    )
+    if trial.returncode == 0:
+        return None
+    lines = trial.stderr.strip().splitlines() or [f"status {trial.returncode}"]
+    return f"Qt cannot start: {lines[-1 if 'Traceback' in trial.stderr else 0]}"
+
+
+class _ModuleWithoutQt(pytest.Module):
+    def collect(self):
+        if os.environ.get("CI", "").lower() == "true":
+            pytest.fail(f"GUI tests must run in CI. {_why_no_qt()}", pytrace=False)
+        pytest.skip(_why_no_qt())
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    if module_path.parent.name != "without_qt" and _why_no_qt():
+        return _ModuleWithoutQt.from_parent(parent, path=module_path)
+    return None
+
+
+@pytest.fixture(scope="session")
+def one_viewer():
+    """The window that all tests share, since making one takes seconds."""
+    import napari
+    from napari.settings import get_settings
+    from user import User
+
+    get_settings(path=None)  # Neither read nor write the user's own preferences.
+    viewer = napari.Viewer()
+    User(viewer).close_dock()
+    # napari collects garbage for each layer removed; this makes that quick.
+    gc.collect()
+    gc.freeze()
+    yield viewer
+    gc.unfreeze()
+    viewer.close()
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """Answers to give to the plugin's questions; `asked` lists those it put."""
+    from napari_echowall.widgets.parts import dialogs
+
+    class Answers(list):
+        asked = []  # noqa: RUF012
+
+    given = Answers()
+
+    def confirm(parent, question, action):
+        given.asked.append(question)
+        return given.pop(0)
+
+    monkeypatch.setattr(dialogs, "confirm", confirm)
+    return given
+
+
+@pytest.fixture
+def user(one_viewer, answers, monkeypatch):
+    """A `User` at an empty viewer with the Echowall dock open."""
+    from user import User
+
+    errors = []
+    monkeypatch.setattr(sys, "excepthook", lambda kind, error, _: errors.append(error))
+    user = User(one_viewer)
+    yield user
+    user.session.cancel()
+    user.wait()
+    one_viewer.window.remove_dock_widget("all")
+    user.session.cases.clear()
+    user.session.activate(None)
+    one_viewer.layers.clear()
+    one_viewer.theme = "dark"
+    user.wait()
+    if errors:
+        raise errors[0]
+
+
+@pytest.fixture(scope="session")
+def apical():
+    from napari_echowall.core.simulate import apical_loop
+
+    return apical_loop(shape=(150, 180), frame_rate=16, seed=3)
+
+
+@pytest.fixture(scope="session")
+def short_axis():
+    from napari_echowall.core.simulate import short_axis_loop
+
+    return short_axis_loop(shape=(150, 180), frame_rate=16, seed=3)
+
+
+@pytest.fixture
+def tracked(user, apical):
+    """The user with the apical loop open and tracked, on frame 6."""
+    user.add_loop(apical.cine, "heart")
+    user.viewer.add_points(**user.over_loop(apical.points, 0), name="mine")
+    user.press("Track")
+    user.show_frame(6)
+    return user

@@ -1,0 +1,179 @@
+"""Nothing is lost or stale, whatever the user does to layers, docks and jobs."""
+
+import threading
+
+import numpy as np
+import pytest
+from qtpy.QtGui import QCloseEvent
+from qtpy.QtWidgets import QApplication
+from user import pause
+
+import napari_echowall as ew
+
+
+@pytest.fixture
+def corrected(tracked):
+    handle = tracked.handles()[3]
+    tracked.drag(handle, handle + 4)
+    assert tracked.session.case.unsaved
+    return tracked
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Makes S-PDAF wait, reporting progress, until the event is set."""
+    go_on, track = threading.Event(), ew.track_spdaf
+
+    def waiting(*arguments, progress, **keywords):
+        while not go_on.wait(0.005):
+            progress(0.5)
+        return track(*arguments, **keywords)
+
+    monkeypatch.setattr(ew, "track_spdaf", waiting)
+    return go_on
+
+
+def test_layers_can_be_renamed_reordered_and_deleted(corrected):
+    layers, session = corrected.viewer.layers, corrected.session
+    layers["heart"].name, layers["walls"].name = "case 7", "lines"
+    layers.move(layers.index("lines"), 1)
+    assert corrected.dock.header.loops.currentText() == "case 7"
+    corrected.show_frame(9)
+    assert set(layers["lines"].data[:, 0, 0]) == {9}
+
+    track = session.track
+    layers.remove("contours")
+    session.undo()
+    session.redo()
+    assert "contours" not in layers
+    layers.select_all()
+    layers.remove_selected()
+    assert not layers
+    corrected.press("Restore layers")
+    assert session.track is track
+    assert {"case 7", "contours", "walls", "tracked labels"} == {a.name for a in layers}
+    corrected.show_frame(6)
+    np.testing.assert_allclose(corrected.handles()[0], track.endo[6, 0], atol=0.01)
+
+
+def test_a_second_loop_has_its_own_clicks_and_track(corrected, short_axis):
+    session, first = corrected.session, corrected.session.track
+    walls = corrected.viewer.layers["walls"]
+    corrected.add_loop(short_axis.cine, "ring")
+    assert session.track is None
+    assert not walls.visible
+    corrected.press("Track")
+    assert "Choose Short axis" in corrected.message
+    corrected.press("Short axis")
+    corrected.click(short_axis.seed)
+    corrected.press("Track")
+    assert session.track.closed
+
+    corrected.dock.header.loops.activated.emit(0)
+    assert session.track is first
+    assert walls.visible
+    assert not corrected.viewer.layers["ring"].visible
+    corrected.show_frame(8)
+    corrected.press("Drag")
+    corrected.drag(corrected.handles()[5], corrected.handles()[5] + 3)
+    assert session.track.key_frames == (0, 6, 8)
+
+
+def test_other_pixels_in_the_layer_do_not_get_the_old_contours(corrected, short_axis):
+    track = corrected.session.track
+    corrected.viewer.layers["heart"].data = short_axis.cine.frames[:9]
+    assert (corrected.session.track, len(corrected.session.cine)) == (None, 9)
+    corrected.dock.header.loops.activated.emit(0)
+    corrected.press("Restore layers")
+    assert corrected.session.track is track
+    assert len(corrected.viewer.layers["heart (before)"].data) == len(track)
+
+
+def test_corrections_are_not_discarded_without_asking(corrected, answers, tmp_path):
+    session, track = corrected.session, corrected.session.track
+    answers.extend([False] * 4)
+    corrected.go_to("Track")
+    corrected.press("Track again")
+    corrected.dock.header.close_loop()
+    corrected.go_to("Open")
+    corrected.press("Trim to a range of frames")
+    corrected.type(corrected.panel("LoopPanel").last, "9")
+    corrected.press("Trim")
+    corrected.close_dock()
+    QApplication.sendEvent(corrected.window, closing := QCloseEvent())
+    assert not closing.isAccepted()
+    assert session.track is track
+    assert [("not saved" in question) for question in answers.asked] == [True] * 4
+
+    corrected.open_dock("Echowall")
+    corrected.go_to("Track")
+    answers.append(True)
+    corrected.press("Track again")
+    assert session.track.key_frames == (0,)
+    corrected.press("Undo")
+    assert session.track is track
+    corrected.go_to("Export")
+    corrected.choose_file("Save track…", tmp_path / "kept")
+    corrected.dock.header.close_loop()
+    assert (session.case, len(answers.asked)) == (None, 5)
+    np.testing.assert_allclose(
+        ew.load_track(tmp_path / "kept.echowall").endo, track.endo, atol=1e-3
+    )
+
+
+def test_cancel_leaves_everything_as_it_was(tracked, held):
+    before = tracked.session.track
+    tracked.go_to("Track")
+    tracked.press("Track again", wait=False)
+    pause(0.15)
+    assert tracked.dock.status.progress.value() == 50
+    tracked.press("Track again", wait=False)
+    assert "under way" in tracked.message
+    tracked.press("Cancel")  # This returns only once the worker has stopped.
+    assert tracked.session.track is before
+    assert tracked.session.job is None
+
+
+def test_a_result_reaches_its_own_loop_with_the_dock_closed(
+    user, apical, short_axis, held
+):
+    case = user.add_loop(apical.cine, "heart")
+    user.viewer.add_points(**user.over_loop(apical.points, 0))
+    user.press("Track", wait=False)
+    user.close_dock()
+    user.viewer.add_image(**user.over_loop(short_axis.cine.frames))
+    held.set()
+    user.wait()
+    assert user.session.track is None
+    assert not user.viewer.layers["walls"].visible
+    user.viewer.layers.selection.active = case.layer
+    assert not user.session.track.closed
+    assert user.viewer.layers["walls"].visible
+    assert user.open_dock("Echowall").steps.value() == "Correct"
+
+
+@pytest.mark.parametrize("track_first", [False, True])
+def test_a_saved_track_opens_to_be_corrected(user, apical, tmp_path, track_first):
+    track = ew.track_spdaf(apical.cine, apical.points)
+    ew.save_track(track, tmp_path / "case.echowall")
+    np.save(tmp_path / "loop.npy", apical.cine.frames)
+    user.close_dock()
+    if not track_first:
+        user.viewer.open(tmp_path / "loop.npy")
+    user.viewer.open(tmp_path / "case.echowall", plugin="napari-echowall")
+    user.wait(0.1)
+    user.dock = user.viewer.window.dock_widgets["Echowall (napari-echowall)"]
+    if track_first:
+        user.open_loop(tmp_path / "loop.npy")
+    assert {a.name for a in user.viewer.layers} == {
+        "loop",
+        "contours",
+        "walls",
+        "tracked labels",
+    }
+    assert user.session.cine.spacing == pytest.approx(track.spacing)
+    assert user.session.cine.frame_rate == pytest.approx(16)
+    assert not user.session.case.unsaved
+    user.show_frame(6)
+    user.drag(user.handles()[3], user.handles()[3] + 4)
+    assert user.session.track.key_frames == (0, 6)
