@@ -34,6 +34,16 @@ def test_untuned_it_beats_tv_at_its_best(speckle, display, ring, spread, compres
     assert error(10 ** (result / 85) if compressed else result, truth) < 0.75 * best
 
 
+@pytest.mark.parametrize("spread", [None, (1.2, 2.5)])
+def test_a_small_dark_lesion_keeps_its_contrast(speckle, distance, spread):
+    truth = np.where(distance < 12, 12.0, 30.0)
+    kept = []
+    for seed in range(4):
+        level = np.log(ew.despeckle(speckle(truth, spread, seed)).frames[0])
+        kept.append((level[distance < 8].mean() - np.median(level)) / np.log(0.4))
+    assert np.mean(kept) > 0.7
+
+
 def test_each_variant_removes_speckle_in_its_own_way(speckle, ring):
     noisy = speckle(ring)
     results = [ew.despeckle(noisy, **settings).frames[0] for settings in VARIANTS]

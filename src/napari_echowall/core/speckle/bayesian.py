@@ -17,7 +17,7 @@ from .windows import best_sizes
 REMEMBERED_FRAMES = 6
 # The median slope of a crisp scene and of a soft one: the rise in log power over a
 # speckle's length, relative to the speckle's contrast, seen through a blur this wide.
-_CRISP, _SOFT = 0.075, 0.16
+_CRISP, _SOFT = 0.075, 0.14
 _BLUR_IN_SPECKLES = 6
 _MOST_SPECKLES_ACROSS = 140
 _PIXELS_A_SPECKLE = 1.5
@@ -53,7 +53,7 @@ class BayesianFilter:
         extent = float(np.sqrt(np.count_nonzero(tissue)))
         grain = max(texture.cell, extent / _MOST_SPECKLES_ACROSS)
         rows, cols = tissue.shape
-        padding = np.negative(tissue.shape) % 2 ** _level_for(grain)
+        padding = np.negative(tissue.shape) % 2 ** max(_level_for(grain), 2)
         self._inside = np.zeros(np.add(tissue.shape, padding), np.float32)
         self._inside[:rows, :cols] = tissue
 
@@ -69,7 +69,8 @@ class BayesianFilter:
             window = speckle_window(texture, self._softness)
         self._window = window
 
-        looks = np.prod(np.hypot(2**coarsest / np.array(texture.size), 0.8))
+        self._block_level = max(coarsest, 2)
+        looks = np.prod(np.hypot(2**self._block_level / np.array(texture.size), 0.8))
         self._block_variance = float(texture.contrast**2 / looks)
         self._echo = lru_cache(REMEMBERED_FRAMES)(self._read_echo)
 
@@ -95,7 +96,7 @@ class BayesianFilter:
 
     def _read_echo(self, frame: int) -> Echo:
         power = halve(self._power(frame), self._levels[0])
-        return Echo.of(power, len(self._levels) - 1)
+        return Echo.of(power, self._block_level - self._levels[0])
 
     def _window_image(self, frame: int) -> np.ndarray:
         sizes = best_sizes(np.sqrt(self._power(frame)), self._inside > 0)

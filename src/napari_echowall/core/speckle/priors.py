@@ -14,9 +14,10 @@ from .windows import SIZES
 # For independent Rayleigh speckle, in units of the log power. They scale with the
 # speckle's contrast, and with powers of its size found on phantoms. Each pair is for
 # a crisp scene of flat regions, and for a soft one that slopes everywhere.
-_FLOOR, _FLOOR_POWER = (0.37, 0.16), -0.7
-_ROUNDING, _ROUNDING_POWER = (0.04, 0.6), -0.4
-_WINDOW, _WINDOW_POWER = (3.7, 5.0), 0.5
+_FLOOR, _FLOOR_POWER = (0.33, 0.115), -0.5
+_ROUNDING, _ROUNDING_POWER = (0.02, 0.6), -0.4
+_WINDOW, _WINDOW_POWER = (2.6, 5.0), 0.5
+_GROWTH = 0.9
 _TV_WEIGHT, _TV_POWER = 1.4, 0.7
 _L2_STIFFNESS = 4.5
 # The paper has no floor, but needs one: its energy falls without end on a flat image.
@@ -42,6 +43,10 @@ class AdaptiveWeight:
 
     `window` is H's width in pixels, or an image of widths. None averages over the
     whole frame, which is equation 10, and 1 gives the Benford prior.
+
+    The floor rises by `growth` for each image pixel that a grid's pixel is wider.
+    Coarse grids then keep small dark lesions, whose data pull only weakly, and the
+    fine grids find their edges already there.
     """
 
     gain: float
@@ -49,6 +54,7 @@ class AdaptiveWeight:
     rounding: float
     window: float | np.ndarray | None
     shape: str = "box"
+    growth: float = 0.0
 
     def weights(
         self, gradient: np.ndarray, inside: np.ndarray, pixel: int
@@ -61,7 +67,7 @@ class AdaptiveWeight:
             mean = smooth(gradient, _taps(self.shape, self.window / pixel))
         if self.shape == "flat-top":  # Its negative lobes can outweigh the rest.
             np.maximum(mean, 0, out=mean)
-        mean += self.floor
+        mean += self.floor * (1 + self.growth * (pixel - 1))
         return np.divide(self.gain, mean, out=mean)
 
     def _mean_by_pixel(
@@ -94,15 +100,16 @@ def make_prior(
     if settings.method == "tv":
         return FixedWeight(strength * _TV_WEIGHT * contrast * cell**_TV_POWER, 0.0)
 
-    gain, floor, rounding = strength, _PAPER_FLOOR, 0.0
+    gain, floor, rounding, growth = strength, _PAPER_FLOOR, 0.0, 0.0
     if settings.match_speckle:
         gain = strength * contrast**2
         floor = _blend(_FLOOR, softness) * contrast * cell**_FLOOR_POWER
         rounding = _blend(_ROUNDING, softness) * contrast * cell**_ROUNDING_POWER
+        growth = _GROWTH * (1 - softness) / cell
     if settings.method == "benford":
-        return AdaptiveWeight(gain, floor, rounding, 1.0)
+        return AdaptiveWeight(gain, floor, rounding, 1.0, growth=growth)
     width = window if settings.weight == "local" else None
-    return AdaptiveWeight(gain, floor, rounding, width, settings.window_shape)
+    return AdaptiveWeight(gain, floor, rounding, width, settings.window_shape, growth)
 
 
 def _blend(ends: tuple[float, float], softness: float) -> float:

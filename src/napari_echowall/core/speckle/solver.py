@@ -19,7 +19,9 @@ from .pyramid import box, double, halve, smooth
 
 # The rounds on each coarse grid and on the finest: their steps, and a step's size.
 # Short steps first let the dual field take up a new grid's speckle.
-_COARSE_ROUNDS, _FINE_ROUNDS = [(12, 0.35)], [(5, 0.08), (7, 0.25)]
+_COARSE_ROUNDS, _FINE_ROUNDS = [(12, 0.35)], [(4, 0.07), (6, 0.28)]
+# A penalty with a sharp corner at zero takes this many times longer to settle.
+_PATIENCE = 4
 _START = box(3)
 
 
@@ -82,7 +84,7 @@ def solve(
                 np.float32(pixel),
                 np.float32(prior.rounding * pixel),
                 np.float32(step * np.sqrt(pixel / cell)),
-                steps,
+                steps if prior.rounding else _PATIENCE * steps,
             )
             alpha = None
         if grids:
