@@ -142,7 +142,11 @@ class MeasurePanel(Panel):
         self._measure_labels(track)
 
     def leave(self) -> None:
-        """Take the segments off the loop."""
+        """Drop any result on its way, and take the segments off the loop."""
+        self._latest.drop()
+        self._remove_segments()
+
+    def _remove_segments(self) -> None:
         for case in self.session.cases:
             self.session.remove_layer(SEGMENTS, case)
 
@@ -152,7 +156,7 @@ class MeasurePanel(Panel):
         self.result = self._measured = None
         self.note.setText(sentence)
         self._results.hide()
-        self.leave()
+        self._remove_segments()
 
     def _show(self, measured: tuple[Track, Measurement, Measurement | None]) -> None:
         self._measured, result, self._biplane = measured
@@ -199,7 +203,7 @@ class MeasurePanel(Panel):
                 segment_patches(self._measured, self.result, charted)
             )
         else:
-            self.leave()
+            self._remove_segments()
         self._on_frame()
 
     def _on_frame(self) -> None:
