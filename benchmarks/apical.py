@@ -98,8 +98,10 @@ def off_by_1_mm(case, points, draw=0):
 
 
 def points_off(case, tracker):
-    points = off_by_1_mm(case, camus.endocardium(case.labels[case.ed]))
-    return scored(case, tracker(cine_of(case), points, case.ed), case.es)
+    exact = camus.endocardium(case.labels[case.ed])
+    draws = (off_by_1_mm(case, exact, draw) for draw in range(3))
+    tracks = (tracker(cine_of(case), points, case.ed) for points in draws)
+    return pd.DataFrame([scored(case, track, case.es) for track in tracks]).mean()
 
 
 def uncalibrated(case, tracker):
@@ -124,7 +126,7 @@ def accuracy(data):
         "11 points at ED, scored at ES": forwards,
         "ES to ED": backwards,
         "Every fourth frame": every_fourth,
-        "Points 1 mm off": points_off,
+        "Points 1 mm off, three draws each": points_off,
         "No spacing or timing": uncalibrated,
         "Turned by 90 degrees": turned,
         "2:1 pixels": tall_pixels,

@@ -65,7 +65,7 @@ class Patches:
         basis = spline.basis(level.count, CONTROLS, closed)
         self.basis = np.tile(basis, (len(rows), 1))
         line = np.exp(-(np.linspace(-1, 1, level.patch) ** 2))
-        line = np.pad(line, level.reach).astype(np.float32)
+        line = np.pad(line, (level.reach + 1) // 2).astype(np.float32)
         self.taper = np.outer(line, line).ravel()
 
     def sites(self, pose: np.ndarray) -> np.ndarray:

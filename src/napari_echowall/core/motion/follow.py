@@ -126,10 +126,11 @@ def follow(
             for earlier, later in pairwise(side)
             for pair in find_partners(moved[:, 0], later.frames, earlier.frames)
         ]
-        part = stage(progress, 0.8, 1)
-        measured += match_pairs(model, model.poses(moved), pairs, workers, part)
-        links = Links.of(measured, model)
-        moved = links.reconcile(moved, frame, closed)
+        if pairs:
+            part = stage(progress, 0.8, 1)
+            measured += match_pairs(model, model.poses(moved), pairs, workers, part)
+            links = Links.of(measured, model)
+            moved = links.reconcile(moved, frame, closed)
 
     followed = walls + moved * model.grid.step
     on_tissue = cine.is_tissue(followed[:, 0])

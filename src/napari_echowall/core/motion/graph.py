@@ -40,41 +40,43 @@ def solve_offsets(
     -------
     offsets : (T, W, N, 2) array
     """
-    count, fixed = len(frame_variance), np.stack(list(held.values()))
-    offsets = np.zeros((count, *fixed.shape[1:]))
-    free = np.setdiff1d(np.arange(count), list(held))
-    if len(free):
-        signs = np.tile([-1.0, 1.0], len(links))
-        starts = np.arange(0, links.size + 1, 2)
-        incidence = sparse.csr_array(
-            (signs, links.ravel(), starts), (len(links), count)
-        )
-        known = incidence[:, list(held)] @ fixed.reshape(len(held), -1)
-        wanted = (0 if misfits is None else misfits) - known.reshape(
-            -1, *fixed.shape[1:]
-        )
-        unknown = incidence[:, free]
-        pull = sparse.diags_array(1 / frame_variance[free])
-        for blend in _blends(link_variance.shape[1], closed):
-            points = np.flatnonzero(blend)
-            weighted = unknown.T * (blend.sum() / (link_variance @ blend))
-            target = wanted[:, :, points].reshape(len(links), -1)
-            solution = splu((weighted @ unknown + pull).tocsc()).solve(
-                weighted @ target
-            )
-            part = solution.reshape(len(free), -1, len(points), 2)
-            offsets[np.ix_(free, range(part.shape[1]), points)] += (
-                part * blend[points, np.newaxis]
-            )
-    offsets[list(held)] = fixed
+    count, shape = len(frame_variance), next(iter(held.values())).shape
+    offsets = np.zeros((count, *shape))
+    offsets[list(held)] = list(held.values())
+    free = np.ones(count, bool)
+    free[list(held)] = False
+    if not free.any():
+        return offsets
+    wanted = offsets[links[:, 0]] - offsets[links[:, 1]]
+    if misfits is not None:
+        wanted += misfits
+
+    # One sparse system holds a copy of the loop's graph for each set of weights.
+    points, blends = _blends(link_variance.shape[1], closed)
+    variance = (link_variance[:, points] * blends).sum(axis=2) / blends.sum(axis=1)
+    nodes = links + count * np.arange(len(points))[:, np.newaxis, np.newaxis]
+    signs = np.tile([-1.0, 1.0], nodes.size // 2) * free[nodes % count].ravel()
+    starts = np.arange(0, nodes.size + 1, 2)
+    size = len(starts) - 1, len(points) * count
+    incidence = sparse.csr_array((signs, nodes.ravel(), starts), size)
+    weighted = incidence.T @ sparse.diags_array(1 / variance.T.ravel())
+    pull = np.tile(np.where(free, 1 / frame_variance, 1), len(points))
+    system = splu((weighted @ incidence + sparse.diags_array(pull)).tocsc())
+    for wall in range(shape[0]):
+        targets = wanted[:, wall, points].swapaxes(0, 1).reshape(size[0], -1)
+        solved = system.solve(weighted @ targets).reshape(len(points), count, -1, 2)
+        for chosen, blend, part in zip(points, blends, solved, strict=True):
+            offsets[:, wall, chosen] += part * blend[:, np.newaxis]
     return offsets
 
 
-def _blends(count: int, closed: bool) -> np.ndarray:
-    """Overlapping triangles along the wall that sum to one at every point."""
+def _blends(count: int, closed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Overlapping triangles that sum to one: the points under each, and its heights."""
     place = even_positions(_WEIGHT_SETS, count, closed)
     apart = np.abs(place - np.arange(_WEIGHT_SETS)[:, np.newaxis])
     if closed:
         apart = np.minimum(apart, _WEIGHT_SETS - apart)
-    blends = np.maximum(1 - apart, 0)
-    return blends[blends.any(axis=1)]
+    heights = np.maximum(1 - apart, 0)
+    heights = heights[heights.any(axis=1)]
+    points = np.argsort(-heights, axis=1)[:, : np.count_nonzero(heights, axis=1).max()]
+    return points, np.take_along_axis(heights, points, axis=1)

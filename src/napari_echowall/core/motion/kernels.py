@@ -14,6 +14,8 @@ from ..work import kernel
 _PIXEL_VARIANCE = 0.05
 # Part of every cost is noise that a better match would not remove.
 _COST_FLOOR = 0.06
+# The log likelihood may fall by this much over the pixel next to its peak.
+_STEEPEST = 1.5
 
 
 @kernel
@@ -58,29 +60,42 @@ def weigh_pixels(visible: np.ndarray, taper: np.ndarray, weights: np.ndarray) ->
 
 @kernel
 def compare_patches(
-    templates: np.ndarray, windows: np.ndarray, weights: np.ndarray, costs: np.ndarray
+    templates: np.ndarray,
+    windows: np.ndarray,
+    weights: np.ndarray,
+    split: int,
+    costs: np.ndarray,
 ) -> None:
-    """Fill (S, D, D) `costs` with the weighted squared difference at each shift."""
-    side = int(np.sqrt(windows.shape[1]))
-    centre = np.uint64(costs.shape[1] // 2 * (side + 1))
-    length = np.uint64(side * side) - centre - centre
+    """Fill (S, D, D) `costs` with the weighted squared difference at each shift.
+
+    With `split` 1, template and window each take half of the shift. A patch's
+    surface against itself is then exactly symmetric, so still tissue stays still.
+    """
+    side, reach = int(np.sqrt(windows.shape[1])), costs.shape[1] // 2
+    first = (reach - split * (reach // 2)) * (side + 1)
+    start, length = np.uint64(first), np.uint64(side * side - 2 * first)
     for site in range(len(costs)):
-        for down in range(costs.shape[1]):
-            for right in range(costs.shape[2]):
-                shift = np.uint64(down * side + right)
+        for down in range(-reach, reach + 1):
+            for right in range(-reach, reach + 1):
+                back = first - split * (down // 2 * side + right // 2)
+                here, there = np.uint64(back), np.uint64(back + down * side + right)
                 total = np.float32(0)
                 for k in range(length):
-                    difference = templates[site, centre + k] - windows[site, shift + k]
-                    total += weights[site, centre + k] * difference * difference
-                costs[site, down, right] = total
+                    difference = templates[site, here + k] - windows[site, there + k]
+                    total += weights[site, start + k] * difference * difference
+                costs[site, down + reach, right + reach] = total
 
 
 @kernel
-def to_likelihood(costs: np.ndarray, power: int, mismatch: np.ndarray) -> None:
+def to_likelihood(
+    costs: np.ndarray, power: int, mismatch: np.ndarray, gains: np.ndarray
+) -> None:
     """Turn costs into likelihoods in place, with the noise level integrated out.
 
-    `power` is half the number of independent speckles in a patch. `mismatch`
-    gets each site's least cost over its mean one: 1 where no shift stands out.
+    `power` is half the number of independent speckles in a patch. A peak narrower
+    than a pixel would lock to the pixel grid, so it is widened by a lower power,
+    and `gains` gets the factor that gives it its weight back. `mismatch` gets each
+    site's least cost over its mean one: 1 where no shift stands out.
     """
     count, size, _ = costs.shape
     flat = costs.reshape(count, size * size)
@@ -90,17 +105,32 @@ def to_likelihood(costs: np.ndarray, power: int, mismatch: np.ndarray) -> None:
             total += flat[site, k]
     floor = np.float32(_COST_FLOOR * total / costs.size)
     for site in range(count):
-        least, summed = flat[site, 0], np.float32(0)
+        best, summed = 0, np.float32(0)
         for k in range(size * size):
-            least, summed = min(least, flat[site, k]), summed + flat[site, k]
-        mismatch[site] = (least + floor) / (summed / (size * size) + floor)
+            flat[site, k] += floor
+            summed += flat[site, k]
+            best = k if flat[site, k] < flat[site, best] else best
+        least = flat[site, best]
+        mismatch[site] = least * size * size / summed
+        row, col = (
+            min(max(best // size, 1), size - 2),
+            min(max(best % size, 1), size - 2),
+        )
+        beside = max(
+            costs[site, row - 1, col] + costs[site, row + 1, col],
+            costs[site, row, col - 1] + costs[site, row, col + 1],
+        )
+        steepness = np.log(beside / (2 * least)) + 1e-6
+        tempered = int(min(max(_STEEPEST / steepness, 1), power))
+        gains[site] = power / tempered
         for k in range(size * size):
-            flat[site, k] = ((least + floor) / (flat[site, k] + floor)) ** power
+            flat[site, k] = (least / flat[site, k]) ** tempered
 
 
 @kernel
 def fit_shifts(
     likelihood: np.ndarray,
+    gains: np.ndarray,
     scale: int,
     basis: np.ndarray,
     centre: np.ndarray,
@@ -133,7 +163,7 @@ def fit_shifts(
             likelihood[site], row / scale, col / scale, spread, bell
         )
         for i in range(controls):
-            weight = basis[site, i] / scale
+            weight = gains[site] * basis[site, i] / scale
             if weight > 0:
                 factor[size, i] += weight * row
                 factor[size, controls + i] += weight * col

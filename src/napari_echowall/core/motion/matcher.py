@@ -38,7 +38,7 @@ class _Templates:
         size = 2 * patches.level.reach + 1
         self._costs = np.empty((len(patches.basis), size, size), np.float32)
         self._bell = np.empty((2, size))
-        self.mismatch = np.empty(len(patches.basis))
+        self.mismatch, self._gains = np.empty((2, len(patches.basis)))
 
     def remember(self, image: np.ndarray, pose: np.ndarray, rate: float) -> None:
         sites = self._patches.sites(pose)
@@ -58,9 +58,9 @@ class _Templates:
         patches, level, centre = self._patches, self._patches.level, shift.copy()
         sites, costs = patches.sites(pose + centre), self._costs
         kernels.cut_windows(image, sites, 1.0, self._windows)
-        kernels.compare_patches(self._looks, self._windows, self._weights, costs)
-        kernels.to_likelihood(costs, level.power, self.mismatch)
-        given = costs, level.scale, patches.basis, centre, *prior
+        kernels.compare_patches(self._looks, self._windows, self._weights, 1, costs)
+        kernels.to_likelihood(costs, level.power, self.mismatch, self._gains)
+        given = costs, self._gains, level.scale, patches.basis, centre, *prior
         for spread in level.spreads:
             kernels.fit_shifts(*given, spread, shift, factor, self._bell)
         return sites

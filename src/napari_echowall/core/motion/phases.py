@@ -49,7 +49,7 @@ class Likeness:
         """Return a frame's difference, its cavity's brightness, and the heart's shift."""
         size, window = 2 * self._reach + 1, self._read(frame)
         costs = np.empty((1, size, size), np.float32)
-        kernels.compare_patches(self._template, window, self._weights, costs)
+        kernels.compare_patches(self._template, window, self._weights, 0, costs)
         best = divmod(int(costs.argmin()), size)
         shift = _SCALE * (np.array(best) - self._reach)
         return float(costs[0][best]), float(window[0] @ self._cavity), shift
