@@ -10,7 +10,15 @@ from .labels.masks import Values, labelled_frames
 from .track import CAVITY, Track
 from .work import Progress
 
-METRICS = ("dice", "hammoude", "average_distance", "hausdorff", "mssd", "mad")
+METRICS = {
+    "dice": "Dice",
+    "hammoude": "Hammoude",
+    "average_distance": "Average distance ({unit})",
+    "hausdorff": "Hausdorff ({unit})",
+    "mssd": "MSSD ({unit}²)",
+    "mad": "MAD ({unit})",
+}
+"""Each score's column, and its title."""
 
 _SAMPLES = 256
 

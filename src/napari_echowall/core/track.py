@@ -163,6 +163,14 @@ class Track(Calibrated):
         times = regular_times(len(self), frame_rate)
         return track.replace(times=times, timing_source=None)
 
+    def check_loop(self, cine: Cine) -> None:
+        """Refuse a loop whose size shows that it is not the one that was tracked."""
+        if (len(cine), cine.image_shape) != (len(self), self.image_shape):
+            raise EchowallError(
+                f"The loop has {len(cine)} frames of {cine.image_shape}, and the track "
+                f"{len(self)} of {self.image_shape}. Give the loop that was tracked."
+            )
+
     def to_labels(self, frames: int | Sequence[int] | None = None) -> np.ndarray:
         """Rasterise the walls: 1 is cavity and 2 is myocardium.
 

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from ..core.cine import Cine, check_frame
 from ..core.contours.geometry import with_closing_point
-from ..core.errors import EchowallError
 from ..core.function import measure
 from ..core.function.trust import RELIABLE
 from ..core.labels.masks import Masks, labelled_frames
@@ -92,11 +91,7 @@ def draw_overlay(
     frame = check_frame(frame, len(track))
     low, high = _view(track)
     if cine is not None:
-        if (len(cine), cine.image_shape) != (len(track), track.image_shape):
-            raise EchowallError(
-                f"The loop has {len(cine)} frames of {cine.image_shape}, and the track "
-                f"{len(track)} of {track.image_shape}. Give the loop that was tracked."
-            )
+        track.check_loop(cine)
         # Only the view is embedded, which leaves out most text burned into the frame.
         top, left = np.clip(low, 0, np.array(cine.image_shape) - 1).astype(int)
         bottom, right = np.maximum(high + 2, (top + 1, left + 1)).astype(int)
@@ -110,10 +105,8 @@ def draw_overlay(
             interpolation="bilinear",
             interpolation_stage="data",
         )
-    for wall in () if masks is None else masks.regions:
-        assert masks is not None
-        outline = with_closing_point(masks.outline(wall))
-        axes.plot(*outline.T[::-1], color=LABEL_COLOUR, linewidth=0.8)
+    for outline in map(masks.outline, masks.regions) if masks else ():
+        axes.plot(*with_closing_point(outline).T[::-1], color=LABEL_COLOUR, lw=0.8)
     confidence = with_closing_point(track.confidence[frame, :, None], track.closed)
     for wall, contours in track.walls.items():
         line = with_closing_point(contours[frame], track.closed)

@@ -19,7 +19,7 @@ from ..core.function.chart import figures
 from ..core.function.curves import measure_labels, segment_quantities
 from ..core.function.quantities import QUANTITIES, heading
 from ..core.labels.masks import Values
-from ..core.metrics import compare, summarise
+from ..core.metrics import METRICS, compare, summarise
 from ..core.settings.measure import MeasureSettings
 from ..core.track import Track
 from ..io.atomic import check_free, writing
@@ -29,14 +29,6 @@ from .overlay import LABEL_COLOUR, WALL_COLOURS, overlay_figure, phase_captions
 _BEAT_COLUMNS = (
     r"^(beat|e[ds]_frame|heart|fac|ef_|edv_discs|esv_discs|reliable|incl)|strain_pct"
 )
-_SCORES = {
-    "dice": "Dice",
-    "hammoude": "Hammoude",
-    "average_distance": "Average distance ({})",
-    "hausdorff": "Hausdorff ({})",
-    "mssd": "MSSD ({}²)",
-    "mad": "MAD ({})",
-}
 
 
 def write_report(
@@ -98,7 +90,9 @@ def write_report(
         beats=_table(result.beats.filter(regex=_BEAT_COLUMNS)),
         segments=_table(result.segment_summary.drop(columns=["segment", "beats"])),
         scores=None if scores is None else scores.to_dict("records"),
-        score_names={key: name.format(track.unit) for key, name in _SCORES.items()},
+        score_names={
+            key: name.format(unit=track.unit) for key, name in METRICS.items()
+        },
         facts=_facts(track, cine),
         choices=_choices(result.settings),
     )

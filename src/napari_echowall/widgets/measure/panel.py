@@ -29,6 +29,8 @@ from . import choices, tables
 from .curve_plot import BEATS_IN_VIEW, CurvePlot
 from .segment_chart import SEGMENTS, SegmentChart, draw_segments
 
+_NAME_WIDTH = 140
+
 
 class MeasurePanel(Panel):
     """Curves tied to the time slider, the segment chart, the tables and their export.
@@ -167,6 +169,8 @@ class MeasurePanel(Panel):
         self._beat_buttons.setVisible(not result.beats.empty)
         self.rv_button.setVisible(self._measured.closed)
         notes = [*result.notes, *(self._biplane.notes if self._biplane else ())]
+        if not result.beats["reliable"].all():
+            notes.insert(0, "Red beats have low confidence; ? marks means with any.")
         self.note.setText("\n".join(notes))
         if result.beats.empty and self.pages.value() == "summary":
             self.pages.set_value("frames")
@@ -197,6 +201,8 @@ class MeasurePanel(Panel):
             return
         page, charted = self.pages.value(), self.charted.currentData()
         self.table.set_table(tables.shown(self.result, page, self._biplane, charted))
+        # Long names must not push the values out of view.
+        self.table.setColumnWidth(0, min(self.table.columnWidth(0), _NAME_WIDTH))
         self._chart_part.setVisible(page == "segments")
         if page == "segments":
             self.chart.set_patches(
