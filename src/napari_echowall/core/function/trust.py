@@ -24,8 +24,9 @@ def traced_frames(track: Track) -> np.ndarray:
 def follows_tissue(track: Track) -> bool:
     """Tell whether the points move along the wall with the tissue."""
     # As published, both trackers see only motion across the wall.
-    measured = track.settings.get("motion", track.settings.get("preset") != "paper")
-    return track.method != FROM_LABELS and bool(measured)
+    spdaf_moves = track.settings.get("motion", True)
+    imdp_moves = track.settings.get("model", "pooled") == "pooled"
+    return track.method != FROM_LABELS and spdaf_moves and imdp_moves
 
 
 def notes(
