@@ -8,18 +8,14 @@ import numpy as np
 from ..settings.despeckle import DespeckleSettings
 from .compression import Compression, tempered
 from .priors import make_prior, speckle_window
-from .pyramid import box, double, halve, smooth
+from .pyramid import double, halve, level_for
+from .scene import measure_softness, scene_grain
 from .solver import solve
 from .temporal import Echo, pool
 from .texture import Texture
 from .windows import best_sizes
 
 REMEMBERED_FRAMES = 6
-# The median slope of a crisp scene and of a soft one: the rise in log power over a
-# speckle's length, relative to the speckle's contrast, seen through a blur this wide.
-_CRISP, _SOFT = 0.075, 0.14
-_BLUR_IN_SPECKLES = 6
-_MOST_SPECKLES_ACROSS = 140
 _PIXELS_A_SPECKLE = 1.5
 
 
@@ -43,23 +39,21 @@ class BayesianFilter:
         if settings.match_speckle:
             compression, texture = tempered(compression, texture)
         self._read, self._frame_count, self._shape = read, frame_count, tissue.shape
-        self._compression, self._texture, self._settings = (
-            compression,
-            texture,
-            settings,
-        )
-        coarsest = _level_for(texture.cell)
-        # In a large image, fine speckle leaves room to view the scene more coarsely.
-        extent = float(np.sqrt(np.count_nonzero(tissue)))
-        grain = max(texture.cell, extent / _MOST_SPECKLES_ACROSS)
+        self._compression, self._texture = compression, texture
+        self._settings = settings
+        coarsest = level_for(texture.cell)
+        grain = scene_grain(tissue, texture)
         rows, cols = tissue.shape
-        padding = np.negative(tissue.shape) % 2 ** max(_level_for(grain), 2)
+        padding = np.negative(tissue.shape) % 2 ** max(level_for(grain), 2)
         self._inside = np.zeros(np.add(tissue.shape, padding), np.float32)
         self._inside[:rows, :cols] = tissue
 
         self._softness = 0.0
         if settings.match_speckle and texture.deviation > 0:
-            self._softness = self._measure_softness(grain)
+            power = self._power(frame_count // 2)
+            self._softness = measure_softness(
+                power, self._inside, grain, texture.contrast
+            )
         # A soft scene has no detail finer than its speckle, so it needs no finer grid.
         spare = np.log2(min(texture.size) / _PIXELS_A_SPECKLE)
         finest = int(max(spare, 0)) if self._softness > 0.5 else 0
@@ -101,27 +95,3 @@ class BayesianFilter:
     def _window_image(self, frame: int) -> np.ndarray:
         sizes = best_sizes(np.sqrt(self._power(frame)), self._inside > 0)
         return sizes.astype(np.float32)
-
-    def _measure_softness(self, grain: float) -> float:
-        """0 if most of the scene is flat, rising to 1 if most of it slopes."""
-        level = _level_for(grain)
-        block = 2**level
-        share = halve(self._inside, level)
-        power = halve(self._power(self._frame_count // 2), level)
-        blurred, covered = np.log(power / (share + 1e-6) + 1e-20) * share, share
-        taps = box(_BLUR_IN_SPECKLES * grain / block)
-        for _ in range(2):
-            blurred, covered = smooth(blurred, taps), smooth(covered, taps)
-        scene = blurred / (covered + 1e-6)
-        down, right = scene[1:, :-1] - scene[:-1, :-1], scene[:-1, 1:] - scene[:-1, :-1]
-        squares = (down**2 + right**2)[share[:-1, :-1] > 0.5]
-        if len(squares) == 0:
-            return 0.0
-        typical = np.sqrt(np.partition(squares, len(squares) // 2)[len(squares) // 2])
-        slope = typical * grain / block / self._texture.contrast
-        return float(np.interp(slope, (_CRISP, _SOFT), (0, 1)))
-
-
-def _level_for(cell: float) -> int:
-    """How often to halve an image for each pixel to hold a few speckles."""
-    return 1 + round(np.log2(cell))

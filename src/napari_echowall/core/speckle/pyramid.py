@@ -7,6 +7,11 @@ import numpy as np
 from ..work import kernel
 
 
+def level_for(cell: float) -> int:
+    """How often to halve an image for each pixel to hold a few speckles."""
+    return 1 + round(np.log2(cell))
+
+
 def halve(image: np.ndarray, times: int = 1) -> np.ndarray:
     """Average blocks of 2 by 2 float32 pixels; the sides must divide evenly."""
     for _ in range(times):
