@@ -48,7 +48,7 @@ def test_double_clicks_are_dropped_and_a_return_to_the_start_closes():
 
 
 def test_asks_when_it_cannot_tell():
-    clicks = ring(12)[:9]
+    clicks = ring(4, 1.5)
     with pytest.raises(EchowallError, match="closed=True"):
         order_points(clicks, None)
     assert order_points(clicks, True)[1]

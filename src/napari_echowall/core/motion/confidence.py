@@ -10,6 +10,9 @@ from .links import Links
 _TOLERABLE = 0.015
 # A point's error builds up over about this many frames.
 _MEMORY = 19
+# Errors grow as the wall departs from its shape on the key frame: that departure
+# in ventricle radii, and the factor on the doubt.
+_DEFORMATION = (0, 0.25), (0.7, 1.15)
 # Under the first of these fractions of the wall's usual grey there is no echo,
 # and over the second there is enough.
 _FAINT = (0.25, 0.6)
@@ -22,7 +25,7 @@ _LOST, _UNSEEN = 0.3, 0.4
 
 
 def rate_points(
-    links: Links, misfits: np.ndarray, radius: float, on_tissue: np.ndarray, frame: int
+    links: Links, moved: np.ndarray, radius: float, on_tissue: np.ndarray, frame: int
 ) -> np.ndarray:
     """Return the (T, N) confidence of a wall that was followed from `frame`.
 
@@ -33,8 +36,8 @@ def rate_points(
     ----------
     links : Links
         The first T - 1 are the steps, one into each frame but `frame`.
-    misfits : (L, N, 2) array
-        What the whole-loop fit left unexplained of each link, in working pixels.
+    moved : (T, W, N, 2) array
+        The walls' displacement from `frame`, in working pixels.
     radius : float
         The ventricle's, in working pixels.
     on_tissue : (T, N) array of bool
@@ -45,12 +48,15 @@ def rate_points(
         return np.ones(on_tissue.shape)
     steps = np.argsort(links.ends[: count - 1, 1])
     vague = links.variance[steps] * links.mismatch[steps]
-    spread = np.sqrt(vague + (misfits[steps] ** 2).mean(axis=-1)) / radius
+    misfits = links.misfits(moved)[steps, 0]
+    spread = np.sqrt(vague + (misfits**2).mean(axis=-1)) / radius
     lately = ndimage.uniform_filter1d(spread, _MEMORY, axis=0)
     inside, outside = links.inside[steps], links.outside[steps]
     contrast = np.hstack([inside, outside]).std(axis=1, keepdims=True) + 1e-12
     edge = np.clip((outside - inside) / contrast, -1, 2)
     doubt = (0.75 * lately + 0.25 * spread) * (1.15 - 0.2 * edge)
+    deformed = np.delete(moved[:, 0], frame, axis=0).std(axis=1).sum(axis=1) / radius
+    doubt *= np.interp(deformed, *_DEFORMATION)[:, np.newaxis]
     echo = np.maximum(inside, outside) / (np.median(outside) + 1e-12)
     rated = np.interp(echo, _FAINT, (_UNSEEN, 1)) / (1 + (doubt / _TOLERABLE) ** 3)
     confidence = np.insert(rated, frame, 1, axis=0) * np.where(on_tissue, 1, _UNSEEN)

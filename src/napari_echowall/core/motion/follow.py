@@ -134,11 +134,10 @@ def follow(
 
     followed = walls + moved * model.grid.step
     on_tissue = cine.is_tissue(followed[:, 0])
-    misfits = links.misfits(moved)[:, 0]
     variance = links.variance * model.grid.step.prod()
     return Followed(
         Motion(followed, links.ends, variance, np.full(len(cine), np.inf)),
-        rate_points(links, misfits, model.radius, on_tissue, frame),
+        rate_points(links, moved, model.radius, on_tissue, frame),
     )
 
 
