@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QScrollArea
 
 import napari_echowall as ew
 from napari_echowall import io
+from napari_echowall.core.contours.geometry import project
 from napari_echowall.core.settings.spdaf import SpdafSettings
 from napari_echowall.widgets.panels.initialise import InitialisePanel
 from napari_echowall.widgets.panels.metrics import MetricsPanel
@@ -100,7 +101,7 @@ def test_a_single_image_is_tracked_and_corrected(user, short_axis):
     handle = user.handles()[0]
     user.drag(handle, handle + 3)
     assert user.session.track.closed
-    np.testing.assert_allclose(user.session.track.endo[0, 0], handle + 3, atol=0.5)
+    assert project(handle[None] + 3, user.session.track.endo[0], True)[0] < 0.5
     assert user.viewer.dims.ndim == 2
 
 

@@ -20,9 +20,9 @@ def test_a_dragged_handle_bends_the_wall_smoothly_and_only_nearby(closed, index)
     handles[index] *= 1.1
     bent, _ = reshape(wall, closed, positions, handles)
     np.testing.assert_allclose(bent[positions.astype(int)], handles, atol=1e-9)
-    moved = np.linalg.norm(bent - wall, axis=1)
-    assert 5 <= np.count_nonzero(moved > 1e-9) <= 22
-    assert np.abs(np.diff(moved, 2)).max() < 1
+    moved = np.linalg.norm(bent, axis=1) - 50
+    assert 5 <= np.count_nonzero(np.abs(moved) > 1e-9) <= 22
+    assert np.abs(np.diff(moved, 2)).max() < 0.2 * moved.max()
 
 
 def test_dragging_irons_out_ripples_between_the_neighbours():

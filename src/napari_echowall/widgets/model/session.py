@@ -173,15 +173,16 @@ class Session(QObject):
         self.need_idle()
 
         def steps(result: Any, error: Exception | None) -> Iterator[None]:
+            self.job = None
             try:
                 with self.reporting():
                     if error is not None:
                         raise error
                     if isinstance(later := then(result), Iterator):
-                        job.can_stop = False
+                        self.job, job.can_stop = job, False
                         yield from later
             finally:
-                self.job = None
+                self.job = None if self.job is job else self.job
                 self.job_changed.emit()
 
         self.notify("")

@@ -77,7 +77,7 @@ class DiagnosticsPanel(Panel):
         self._remove(SCAN_LINES, ARTEFACTS)
         draw_lines(self.session, GATES, [(g, _FAINT) for g in seen.gates], frame, 0.5)
         low, high = ColorArray([_UNLIKELY, _LIKELY])
-        tints = [low + chance * (high - low) for chance in seen.probabilities]
+        tints = (low + seen.probabilities[:, np.newaxis] * (high - low)).clip(0, 1)
         draw_lines(self.session, STROKES, zip(seen.strokes, tints, strict=True), frame)
 
     def _show_imdp(self, seen: Any, frame: int) -> None:

@@ -48,6 +48,7 @@ class Dock(QWidget):
         self.session = session_of(napari_viewer)
         self.panels: dict[type[Panel], Any] = {}
         self._current: list[Panel] = []
+        self._closed = False
         self.session.helper(_start)
         self.header = Header(self.session)
         self._wheel_guard = WheelGuard(self)
@@ -58,7 +59,6 @@ class Dock(QWidget):
         layout.setContentsMargins(6, 4, 6, 4)
         layout.setSpacing(SPACING)
         layout.addWidget(self.header)
-        self.header.set_shown(True)
         self.build()
         layout.addWidget(self.status)
         self.session.viewer.events.theme.connect(self._follow_theme)
@@ -93,8 +93,8 @@ class Dock(QWidget):
         for panel in self.panels.values():
             if panel not in self._current:
                 panel.set_shown(False)
-        for panel in self._current:
-            panel.set_shown(True)
+        for panel in (self.header, *self._current):
+            panel.set_shown(not self._closed)
 
     def sizeHint(self) -> QSize:
         """Ask for the width that the panels are laid out for."""
@@ -103,8 +103,8 @@ class Dock(QWidget):
     def event(self, event: QEvent) -> bool:
         """Tell the panels when napari closes the dock, which orphans this widget."""
         if event.type() == QEvent.Type.ParentChange:
-            for panel in self._current:
-                panel.set_shown(self.parentWidget() is not None)
+            self._closed = self.parentWidget() is None
+            self.show_panels([type(panel) for panel in self._current])
         elif event.type() == QEvent.Type.Show:
             window = self.parentWidget()
             while window is not None and not window.inherits("QMainWindow"):
