@@ -12,6 +12,11 @@ import pandas as pd
 from napari_echowall.core.contours.raster import sample
 
 CROP_MARGIN = 60
+SIZES = {
+    "small": (30, (240, 320)),
+    "large": (500, (600, 800)),
+    "long": (5000, (600, 800)),
+}
 
 
 def parse_arguments(description, parts=()):
@@ -76,3 +81,11 @@ def track_flow(frames, contour, frame=0, method="dis"):
     for index in range(frame - 1, -1, -1):
         contours[index] = carry(contours[index + 1], index + 1, index)
     return contours + np.array([top, left])
+
+
+def repeated(simulate, count, shape):
+    """One simulated beat played over and over, which costs as much as fresh ones."""
+    beat = simulate(shape=shape, seed=11)
+    frames = beat.cine.frames[np.arange(count) % len(beat.cine)]
+    times = np.arange(count) / beat.cine.frame_rate
+    return beat, beat.cine.replace(frames=frames, times=times)

@@ -75,9 +75,8 @@ def run_row(row: Row, files: CaseFiles, threads: int) -> Outcome:
 
 def as_asked(track: "Track", case: Case) -> "Track":
     """Return a track with the row's calibration and choices for measuring."""
-    from ..io.loops import overridden
 
-    track = overridden(track, case.spacing, case.frame_rate)
+    track = track.calibrated(case.spacing, case.frame_rate)
     return track.replace(analysis={**track.analysis, **case.analysis})
 
 

@@ -25,10 +25,9 @@ def open_loop(
 
 def open_track(path: Path, spacing: str | None, frame_rate: float | None) -> "Track":
     """Load a track, with any calibration of the user's."""
-    from ..io.loops import overridden
 
     scale = parse_spacing(spacing) if spacing else None
-    return overridden(io.load_track(path), scale, frame_rate)
+    return io.load_track(path).calibrated(scale, frame_rate)
 
 
 def check_output(

@@ -1,6 +1,8 @@
 """Scale and timing, as loops and tracks both carry them."""
 
-from typing import Any
+import dataclasses
+from collections.abc import Sized
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +12,7 @@ PLAYBACK = "video playback"
 """The timing source of a video's own timestamps, which need not be true time."""
 
 
-class Calibrated:
+class Calibrated(Sized):
     """What follows from spacing, aspect and times, for `Cine` and `Track` alike."""
 
     spacing: tuple[float, float] | None
@@ -39,6 +41,32 @@ class Calibrated:
         if self.times is None or len(self.times) < 2:
             return None
         return float((len(self.times) - 1) / (self.times[-1] - self.times[0]))
+
+    def calibrated(
+        self,
+        spacing: tuple[float, float] | float | None = None,
+        frame_rate: float | None = None,
+    ) -> Self:
+        """Return a copy with the user's own scale, or true frames a second.
+
+        `spacing` is (row, col) in mm. One number gives square pixels, unless only
+        their shape was known: it is then their width, and the shape is kept.
+        """
+        changes: dict[str, Any] = {}
+        if isinstance(spacing, int | float) and self.spacing is None and spacing > 0:
+            spacing = (spacing * self.aspect, spacing)
+        if spacing is not None:
+            changes.update(spacing=spacing)
+            if hasattr(self, "spacing_source"):
+                changes.update(spacing_source=None)
+        if frame_rate is not None:
+            times = regular_times(len(self), frame_rate)
+            changes.update(times=times, timing_source=None)
+        return self.replace(**changes)
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy with some attributes changed."""
+        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
 
     def _check_calibration(self, frame_count: int) -> None:
         spacing = None if self.spacing is None else _checked_spacing(self.spacing)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .calibration import Calibrated, regular_times
+from .calibration import Calibrated
 from .errors import EchowallError
 
 _SAMPLED_FRAMES = 8
@@ -91,6 +91,11 @@ class Cine(Calibrated):
         """(rows, cols) mask of the imaged sector, less surround, text and ECG."""
         from .speckle.sector import find_sector
 
+        if self.region is not None and not self.region.any():
+            advice = "Export a plain 2-D (B-mode) loop from the scanner."
+            raise EchowallError(
+                " ".join(["The file shows no grey 2-D tissue.", *self.notes, advice])
+            )
         chosen = np.unique(np.linspace(0, len(self) - 1, _SAMPLED_FRAMES).astype(int))
         sample = np.stack([self.read(index) for index in chosen])
         if sample.min() == sample.max():
@@ -111,20 +116,6 @@ class Cine(Calibrated):
                 "example with numpy.nan_to_num."
             )
         return pixels
-
-    def calibrated(
-        self,
-        spacing: tuple[float, float] | float | None = None,
-        frame_rate: float | None = None,
-    ) -> "Cine":
-        """Return the loop with a spacing in mm, or a true frame rate, of the user's."""
-        changes: dict[str, Any] = {}
-        if spacing is not None:
-            changes.update(spacing=spacing, spacing_source=None)
-        if frame_rate is not None:
-            times = regular_times(len(self), frame_rate)
-            changes.update(times=times, timing_source=None)
-        return dataclasses.replace(self, **changes)
 
     def trimmed(self, start: int, stop: int) -> "Cine":
         """Return frames `start` up to, but not including, `stop`."""

@@ -36,12 +36,7 @@ def correct(
     -------
     track : Track
     """
-    cine = check_cine(cine)
-    if (len(cine), cine.image_shape) != (len(track), track.image_shape):
-        raise EchowallError(
-            f"The track has {len(track)} frames of {track.image_shape} and the loop "
-            f"{len(cine)} of {cine.image_shape}. Give the loop that was tracked."
-        )
+    track.check_loop(check_cine(cine))
     frame = check_frame(frame, len(track))
     if endo is None and epi is None:
         raise EchowallError("There is nothing to correct. Give endo, epi or both.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .calibration import Calibrated, regular_times
+from .calibration import Calibrated
 from .cine import Cine, check_frame
 from .contours.raster import fill_polygon
 from .errors import EchowallError
@@ -146,22 +146,6 @@ class Track(Calibrated):
     def walls(self) -> dict[str, np.ndarray]:
         """The tracked walls by name: "endo", then any "epi"."""
         return {"endo": self.endo} | ({} if self.epi is None else {"epi": self.epi})
-
-    def replace(self, **changes: Any) -> "Track":
-        """Return a copy with some attributes changed."""
-        return dataclasses.replace(self, **changes)
-
-    def calibrated(
-        self,
-        spacing: tuple[float, float] | float | None = None,
-        frame_rate: float | None = None,
-    ) -> "Track":
-        """Return the track with a spacing in mm or a true frame rate of the user's."""
-        track = self if spacing is None else self.replace(spacing=spacing)
-        if frame_rate is None:
-            return track
-        times = regular_times(len(self), frame_rate)
-        return track.replace(times=times, timing_source=None)
 
     def check_loop(self, cine: Cine) -> None:
         """Refuse a loop whose size shows that it is not the one that was tracked."""

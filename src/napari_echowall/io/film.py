@@ -10,7 +10,6 @@ from PIL import Image, ImageDraw
 
 from ..core.cine import Cine
 from ..core.contours.geometry import with_closing_point
-from ..core.errors import EchowallError
 from ..core.track import Track
 from ..core.work import Progress
 from .atomic import writing
@@ -51,11 +50,7 @@ def save_film(
         Called with the fraction done. It cancels by raising.
     """
     is_gif = check_suffix(path, FILM_SUFFIXES) == ".gif"
-    if (len(cine), cine.image_shape) != (len(track), track.image_shape):
-        raise EchowallError(
-            f"The loop has {len(cine)} frames of {cine.image_shape}, and the track "
-            f"{len(track)} of {track.image_shape}. Give the loop that was tracked."
-        )
+    track.check_loop(cine)
     rate = min(track.frame_rate or cine.frame_rate or _USUAL_RATE, _FASTEST_RATE)
     rows, cols = _picture_shape(track, max(*track.image_shape, _LEAST_SIDE))
     with (

@@ -4,19 +4,15 @@ import contextlib
 import importlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 
 from ..core.cine import Cine
 from ..core.errors import EchowallError
-from ..core.track import Track
 from . import colour
 from .formats import identify
 from .reading import DAMAGED, reading
 from .stack import Stack
-
-Scaled = TypeVar("Scaled", Cine, Track)
 
 _MODULES = {"nrrd": "itk", "metaimage": "itk"}
 _FLOW_SAMPLES = 24
@@ -49,14 +45,7 @@ def read_cine(
     with reading(path) as source, open_stack(source) as stack:
         cine = _grey_loop(stack)
         _check_values(cine)
-    return overridden(cine, spacing, frame_rate)
-
-
-def overridden(item: Scaled, spacing: Any, frame_rate: float | None) -> Scaled:
-    """Give a loop or a track the user's calibration, as `read_cine` describes it."""
-    if isinstance(spacing, int | float) and item.spacing is None and spacing > 0:
-        spacing = (spacing * item.aspect, spacing)
-    return item.calibrated(spacing, frame_rate)
+    return cine.calibrated(spacing, frame_rate)
 
 
 def read_labels(path: str | Path) -> np.ndarray:

@@ -39,7 +39,7 @@ class Level(NamedTuple):
     count: int
     """Patches along the wall at each depth."""
     depths: tuple[tuple[float, float], ...]
-    """How far outside the line they lie, in ventricle radii: usually, and at a hinge."""
+    """How far outside the line they lie, in radii: usually, and at a hinge."""
 
 
 COARSE = Level(2, 9, 5, 2, (4.0, 2.0), 22, ((-0.03, 0.09),))

@@ -257,7 +257,7 @@ def _as_gaussian(
 def _sample_bell(
     centre: float, spread: float, reach: int, bell: np.ndarray
 ) -> tuple[float, float]:
-    """Fill `bell`; return its mean and SD as sampled, so a flat surface says nothing."""
+    """Fill `bell`; return its mean and SD as sampled, so that flat means unknown."""
     centre = min(max(centre, -reach), reach)
     mass = first = second = 0.0
     for k in range(-reach, reach + 1):

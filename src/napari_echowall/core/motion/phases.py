@@ -46,7 +46,7 @@ class Likeness:
         self._template = self._read(frame)
 
     def compare(self, frame: int) -> tuple[float, float, np.ndarray]:
-        """Return a frame's difference, its cavity's brightness, and the heart's shift."""
+        """Return a frame's difference, its cavity's brightness and its shift."""
         size, window = 2 * self._reach + 1, self._read(frame)
         costs = np.empty((1, size, size), np.float32)
         kernels.compare_patches(self._template, window, self._weights, 0, costs)

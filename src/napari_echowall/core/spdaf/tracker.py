@@ -30,7 +30,7 @@ def track_spdaf(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Track:
-    """Track the wall through a loop with the shape probabilistic data association filter.
+    """Track an outlined wall through a loop, by S-PDAF.
 
     Speckle motion predicts where the wall goes, and chains of edge features
     (strokes) correct it, each in proportion to its probability of being wall [1]_.
