@@ -71,7 +71,7 @@ def test_a_track_takes_its_loops_calibration_until_the_user_changes_it():
     track = Track.of(cine, endo=[ENDO] * 2, closed=True, confidence=np.ones((2, 4)))
     assert (track.image_shape, track.aspect, track.true_times) == ((20, 18), 2, None)
     track = track.calibrated(0.5, frame_rate=10)
-    assert (track.unit, track.aspect, track.true_times.tolist()) == ("mm", 1, [0, 0.1])
+    assert (track.unit, track.aspect, track.true_times.tolist()) == ("mm", 2, [0, 0.1])
 
 
 @pytest.mark.parametrize(

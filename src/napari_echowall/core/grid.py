@@ -96,7 +96,7 @@ class Grid:
         (rows, row_weights), (cols, col_weights) = self._taps
         result = np.empty(self.shape, np.float32)
         _resample(
-            np.require(window, stored, "CW"),
+            np.require(window, stored, ("C", "W")),
             rows - rows[0, 0],
             row_weights,
             cols - cols[0, 0],

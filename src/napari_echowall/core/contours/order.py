@@ -32,7 +32,7 @@ def order_points(points: np.ndarray, closed: bool | None) -> tuple[np.ndarray, b
         return ring, True
 
     _, axes = np.linalg.eigh(np.cov(spokes.T))
-    width, length = ellipse_axes(ring)
+    width, length = map(float, ellipse_axes(ring))
     elongation = length / width
     edges = np.roll(ring, -1, axis=0) - ring
     # The mitral line runs across the cavity, and is the widest such gap.

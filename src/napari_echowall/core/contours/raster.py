@@ -32,9 +32,9 @@ def trace_outline(mask: np.ndarray) -> np.ndarray:
 
 def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Interpolate an image bilinearly at (..., 2) points; its border extends."""
-    flat = np.require(points, float, "CW").reshape(-1, 2)
+    flat = np.require(points, float, ("C", "W")).reshape(-1, 2)
     values = np.empty(len(flat), np.float32)
-    _sample(np.require(image, np.float32, "CW"), flat, values)
+    _sample(np.require(image, np.float32, ("C", "W")), flat, values)
     return values.reshape(points.shape[:-1])
 
 

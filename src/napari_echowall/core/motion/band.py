@@ -36,7 +36,7 @@ class Level(NamedTuple):
     """Half the number of independent speckles in a patch."""
     spreads: tuple[float, ...]
     """How far from the fit so far a match may lie, in each round of refitting."""
-    count: int
+    along: int
     """Patches along the wall at each depth."""
     depths: tuple[tuple[float, float], ...]
     """How far outside the line they lie, in radii: usually, and at a hinge."""
@@ -58,11 +58,11 @@ class Patches:
         tissue: np.ndarray,
     ) -> None:
         self.level, self.tissue = level, tissue
-        places = spline.even_positions(len(wall), level.count, closed)
+        places = spline.even_positions(len(wall), level.along, closed)
         rows = _rows(wall, closed, radius * np.array(level.depths), radius)
         sites = spline.at_positions(rows, places[np.newaxis], closed).reshape(-1, 2)
         self._sites = to_level(sites, level.scale)
-        basis = spline.basis(level.count, CONTROLS, closed)
+        basis = spline.basis(level.along, CONTROLS, closed)
         self.basis = np.tile(basis, (len(rows), 1))
         line = np.exp(-(np.linspace(-1, 1, level.patch) ** 2))
         line = np.pad(line, (level.reach + 1) // 2).astype(np.float32)
@@ -88,8 +88,8 @@ class Band:
         visible = tissue.astype(np.float32)
         self.coarse = Patches(COARSE, wall, closed, radius, halved(visible))
         self.fine = Patches(FINE, wall, closed, radius, visible)
-        places = spline.even_positions(FINE.count, len(wall), closed)
-        self.sites_to_points = spline.at_positions(np.eye(FINE.count), places, closed).T
+        places = spline.even_positions(FINE.along, len(wall), closed)
+        self.sites_to_points = spline.at_positions(np.eye(FINE.along), places, closed).T
 
     def displacement(self, poses: np.ndarray) -> np.ndarray:
         """Return the (..., N, 2) displacement of the wall's points in poses."""

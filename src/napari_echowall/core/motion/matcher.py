@@ -84,7 +84,7 @@ class Matcher:
         variance = np.empty(len(band.wall))
         kernels.point_variance(factor, band.basis, np.empty_like(shift), variance)
         greys = sample(pyramid.blurred, to_level(sites, 4))
-        per_site = np.concatenate([self._fine.mismatch, greys]).reshape(4, FINE.count)
+        per_site = np.concatenate([self._fine.mismatch, greys]).reshape(4, FINE.along)
         first, second, inside, outside = per_site @ band.sites_to_points
         return Match(shift, variance, (first + second) / 2, inside, outside)
 
