@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..cine import Cine, check_frame
-from ..contours.geometry import project, radius
+from ..contours.geometry import project, radius, with_closing_point
 from ..contours.pairing import keep_apart
 from ..contours.spline import at_positions
 from ..errors import EchowallError
@@ -51,47 +51,47 @@ class Clicks:
         return any(len(points) for points in self.pins)
 
     def bend(self, walls: np.ndarray, pixel_size: np.ndarray) -> np.ndarray:
-        """Move (T, 2, N, 2) walls smoothly so that the clicked frame's meet the pins.
+        """Return (T, 2, N, 2) walls that meet the pins and do not cross.
 
-        Every frame moves by the same share of its wall's thickness.
+        Every frame moves by the same share of its wall's thickness as the clicked
+        one, so that the change stays with the tissue.
         """
-        walls, count = walls * pixel_size, walls.shape[2]
-        pins = [points * pixel_size for points in self.pins]
-        centre, places = walls[self.frame, 0].mean(axis=0), np.arange(count + 1)
-        angles = 2 * np.pi * places[:-1] / count
-        prior = np.kron(_COUPLING, ring_covariance(angles, angles, 1.5, 4, count // 2))
-        across = walls[:, 1:] - walls[:, :1]
-        across /= np.linalg.norm(across[self.frame], axis=-1, keepdims=True)
-        for _ in range(3):
-            rows, misses = [], []
-            for index, (wall, points) in enumerate(
-                zip(walls[self.frame], pins, strict=True)
-            ):
-                (angle, reach), (own, _) = (
-                    to_polar(points, centre),
-                    to_polar(wall, centre),
-                )
-                own = np.unwrap(np.append(own, own[0]))
-                place = np.interp((angle - own[0]) % (2 * np.pi) + own[0], own, places)
-                rows.append(
-                    np.kron(np.eye(2)[index], at_positions(np.eye(count), place, True))
-                )
-                misses.append(
-                    reach - to_polar(at_positions(wall, place, True), centre)[1]
-                )
-            seen = np.concatenate(rows)
-            gram = seen @ prior @ seen.T + 1e-3 * np.eye(len(seen))
-            offsets = prior @ seen.T @ np.linalg.solve(gram, np.concatenate(misses))
-            walls = walls + offsets.reshape(2, count, 1) * across
-        move_endo = not len(pins[0])
+        walls, pins = walls * pixel_size, [points * pixel_size for points in self.pins]
+        if self.pinned:
+            across = walls[:, 1:] - walls[:, :1]
+            across /= np.linalg.norm(across[self.frame], axis=-1, keepdims=True) + 1e-9
+            # The walls move across themselves, and not quite towards the pins.
+            for _ in range(3):
+                walls += _offsets(walls[self.frame], pins)[..., np.newaxis] * across
+        move_endo = len(pins[0]) < len(pins[1])
         walls = np.stack(keep_apart(walls[:, 0], walls[:, 1], True, move_endo), axis=1)
+        tolerance = _TOLERANCE * radius(walls[self.frame, 1])
         for wall, points in zip(walls[self.frame], pins, strict=True):
-            if (
-                project(points, wall, True)[0]
-                > _TOLERANCE * radius(walls[self.frame, 1])
-            ).any():
+            if len(points) and project(points, wall, True)[0].max() > tolerance:
                 raise EchowallError(
-                    "No pair of walls round the seed passes through these points. Check "
-                    "that the endo points lie inside the epi points, and remove strays."
+                    "No pair of walls round the seed passes through these points. "
+                    "Put the endo points inside the epi points, and remove strays."
                 )
         return walls / pixel_size
+
+
+def _offsets(walls: np.ndarray, pins: list[np.ndarray]) -> np.ndarray:
+    """The smoothest (2, N) outward moves that take (2, N, 2) walls to their pins."""
+    count, centre = walls.shape[1], walls[0].mean(axis=0)
+    angles = 2 * np.pi * np.arange(count) / count
+    prior = np.kron(_COUPLING, ring_covariance(angles, angles, 1.5, 4, count // 2))
+    rows, misses = [], []
+    for which, wall, points in zip(np.eye(2), walls, pins, strict=True):
+        angle, reach = to_polar(points, centre)
+        own = np.unwrap(to_polar(with_closing_point(wall), centre)[0])
+        place = np.interp(
+            (angle - own[0]) % (2 * np.pi), own - own[0], range(count + 1)
+        )
+        blend = at_positions(np.eye(count), place, True)
+        rows.append(np.hstack([share * blend for share in which]))
+        misses.append(reach - to_polar(blend @ wall, centre)[1])
+    seen = np.concatenate(rows)
+    gram = seen @ prior @ seen.T + 1e-3 * np.eye(len(seen))
+    return (prior @ seen.T @ np.linalg.solve(gram, np.concatenate(misses))).reshape(
+        2, -1
+    )

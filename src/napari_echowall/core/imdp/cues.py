@@ -20,18 +20,18 @@ _BLUR, _BESIDE = 0.04, 0.06
 _BLACK = 0.05
 # Log-odds for a unit of each cue, in the order of `_sum_cues`.
 _WEIGHTS = {
-    "the pericardium is bright behind the far wall": 7.5,
-    "muscle is brighter than the cavity": 4.0,
-    "most of all in the near wall": 2.0,
+    "the pericardium is bright behind the far wall": 8.5,
+    "muscle is brighter than the cavity": 3.5,
+    "most of all in the near wall": 1.0,
     "trabeculae line the cavity": 6.0,
     "but leave blood between them": -5.0,
-    "muscle is not the brightest tissue": -9.5,
-    "an edge runs all round the endocardium": 4.0,
-    "and one of either sign round the epicardium": 4.0,
-    "the grain of the echoes follows the walls": 30.0,
-    "and does not cross the cavity or lie over the near wall": -5.0,
+    "muscle is not the brightest tissue": -12.0,
+    "an edge runs all round the endocardium": 3.0,
+    "the far wall is darker than what backs it": 0.7,
+    "the grain of the echoes follows the walls": 35.0,
+    "and does not cross the cavity or lie over the near wall": -7.0,
 }
-_LONGEST_ARC = 1.3
+_LONGEST_ARC = 1.25
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -98,11 +98,7 @@ def _grain(
     down, right = np.gradient(image) * tissue
     tensor = np.stack([down**2 - right**2, 2 * down * right, down**2 + right**2])
     tensor = _blurred(tensor, 1.25 * _BLUR * radius)
-    tensor /= tensor[2] + tensor[2, near].mean() + 1e-30
-    # Speckle is drawn out across the beam, whatever the anatomy.
-    bias = tensor[0, near].mean() / (tensor[2, near].mean() + 1e-30)
-    tensor[0] -= 0.4 * bias * tensor[2]
-    return tensor[:2]
+    return tensor[:2] / (tensor[2] + tensor[2, near].mean() + 1e-30)
 
 
 @kernel
@@ -130,7 +126,7 @@ def _sum_cues(
     count = len(lines)
     for ring in range(len(centres)):
         pericardium = contrast = near_contrast = lining = blood = glare = 0.0
-        endo_edge = epi_edge = grain = stray_grain = seen = 0.0
+        endo_edge = backing = grain = stray_grain = seen = 0.0
         for line in range(count):
             endo, epi = inner[ring, line], outer[ring, line]
             beside = np.float32(_BESIDE) * epi
@@ -154,7 +150,6 @@ def _sum_cues(
             glare += bright[middle]
             seen += tissue[middle]
             endo_edge += log[first] - log[inside]
-            epi_edge += abs(bright[outside] - bright[last])
             grain += cosine * (
                 level[on_endo] + level[middle] + level[on_epi] + level[beyond]
             )
@@ -167,6 +162,7 @@ def _sum_cues(
             )
             if depth[line] > 0:
                 pericardium += facing * (bright[outside] + bright[beyond])
+                backing += facing * (log[outside] - log[first])
             else:
                 near_contrast += facing * rise
                 stray_grain += facing * (cosine * level[beyond] + sine * slant[beyond])
@@ -177,7 +173,7 @@ def _sum_cues(
         cues[ring, 4] = blood / count
         cues[ring, 5] = glare / count
         cues[ring, 6] = (max(endo_edge, 0.0) / count) ** 2
-        cues[ring, 7] = (epi_edge / count) ** 2
+        cues[ring, 7] = 4 * backing / count
         cues[ring, 8] = grain / (4 * count)
         cues[ring, 9] = 2 * stray_grain / count
         cues[ring, 10] = seen / count

@@ -23,14 +23,17 @@ from .scanlines import (
 
 # In samples: the two widths over which a step is measured, and the thinnest wall.
 _NARROW, _WIDE, _THINNEST = 4, 10, 6
-# Logarithmic compression spreads an edge to its dark side. This power undoes some.
-_EXPANSION = 1.4
+# In samples: the rise of a perfect step, which sampling alone blurs, and the most
+# that an edge is taken to have spread.
+_PERFECT_RISE, _MOST_SPREAD = 1.8, 1.2
 # A step under this share of the grey range means little, however clean the image.
 _FAINT = 0.03
-_EDGE_GAIN, _STIFFNESS, _PRECISION = 1.5, 0.2, 0.1
+_EDGE_GAIN, _STIFFNESS, _PRECISION = 1.5, 0.13, 0.1
 # SDs in samples: of a pick from the shape, in the first and last round, and of each
 # harmonic of the shape, for both walls together and for each alone.
-_FIRST_SD, _LAST_SD, _SHARED_SD, _OWN_SD = 4.5, 2.0, 1.3, 1.8
+_FIRST_SD, _LAST_SD, _SHARED_SD, _OWN_SD = 6.0, 2.3, 1.3, 1.8
+# The endocardium strays less from the shape, or it would take the papillary muscles.
+_INNER_SHARE = 0.75
 _ripple = partial(ring_covariance, corner=3, order=6, harmonics=8)
 # The narrow step over the wide one, at an edge as sharp as scanners show.
 _SHARP = 0.75
@@ -62,8 +65,8 @@ def fit_walls(
     strength : (2, M) array
         Each wall's edge on each line: 1 is twice the noise, and 4 twice that.
     """
-    bright = stretched(profiles, profiles[seen]) ** (1 if linear else _EXPANSION)
-    narrow, wide = (_steps(bright, seen, width) for width in (_NARROW, _WIDE))
+    bright = stretched(profiles, profiles[seen])
+    finest, narrow, wide = (_steps(bright, seen, n) for n in (1, _NARROW, _WIDE))
     rise = (narrow / _noise(narrow) + wide / _noise(wide)) / 4
     # Blood is darker than muscle. Beyond lies bright pericardium, or more blood.
     strengths = np.stack([np.maximum(rise, 0) ** 2, rise**2])
@@ -78,13 +81,16 @@ def fit_walls(
     shape = np.repeat(lines.walls, lines.count, axis=1)
     for sd in np.geomspace(_FIRST_SD, _LAST_SD, settings.iterations):
         off_shape = (np.arange(rise.shape[1]) - shape[..., np.newaxis]) / sd
+        off_shape[0] /= _INNER_SHARE
         cost = partial(_cost, off_shape**2 / 2 - rewards)
-        levels = [(2, 6, 6), (1, 2, 2)] if sd > 3.5 else [(1, 6, 6)]
+        levels = [(2, 7, 7), (1, 2, 2)] if sd > 3 else [(1, 5, 5)]
         picks = refine(cost, shape.round(), _STIFFNESS * smoothness, levels, shape)
         strength = np.stack(
             [look_up(*pair) for pair in zip(strengths, picks, strict=True)]
         )
-        trust = _trust(strength, *(look_up(s, picks.T).T for s in (narrow, wide)))
+        found = [look_up(step, picks.T).T for step in (finest, narrow, wide)]
+        trust = _trust(strength, *found[1:])
+        picks = picks if linear else picks + _spread(found[0], found[2])
         variance = 1 / (_PRECISION * trust * np.minimum(strength, 30) + 1e-4)
         weights = np.linalg.solve(
             prior + np.diag(variance.ravel()), (picks - lines.walls).ravel()
@@ -102,16 +108,29 @@ def _cost(tables: np.ndarray, endo: np.ndarray, epi: np.ndarray) -> np.ndarray:
 
 
 def _trust(strength: np.ndarray, narrow: np.ndarray, wide: np.ndarray) -> np.ndarray:
-    """Rate each wall's picks as a whole: are they sharp, and found most of the way round?
+    """Rate each wall's picks as a whole: are they sharp, and found on most lines?
 
     The steepest place on a long ramp of brightness is no wall. There the start,
     which weighed other cues, is the better guess.
     """
-    sharpness = (narrow * wide).sum(axis=1) / ((wide**2).sum(axis=1) + 1e-12) / _SHARP
-    weak = np.sort(strength)[:, strength.shape[1] * 3 // 10]
-    return (np.clip(sharpness, 0.1, 1.15) ** 8 * np.minimum(weak, 2) ** 0.5)[
-        :, np.newaxis
-    ]
+    sharpness = np.clip(_share(narrow, wide) / _SHARP, 0.1, 1.15)
+    weak = np.sort(strength)[:, strength.shape[1] * 3 // 10, np.newaxis]
+    return sharpness**8 * np.minimum(weak, 2) ** 0.5
+
+
+def _spread(finest: np.ndarray, wide: np.ndarray) -> np.ndarray:
+    """How far the tissue's border lies to the bright side of each (2, M) pick.
+
+    Logarithmic compression lifts the faint tail of a blurred edge, so that its
+    steepest place lies out in the darker tissue.
+    """
+    rise = 1 / np.maximum(_share(finest, wide), 0.1)
+    return np.clip(rise - _PERFECT_RISE, 0, _MOST_SPREAD) * np.sign(wide)
+
+
+def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """The (2, 1) least-squares ratio of two (2, M) sets of steps."""
+    return ((part * whole).sum(axis=1) / ((whole**2).sum(axis=1) + 1e-12))[:, None]
 
 
 def _noise(steps: np.ndarray) -> float:

@@ -11,6 +11,9 @@ from .artefacts import find_artefacts
 from .rayleigh import Zones
 from .scanlines import ScanLines
 
+# Samples of blood, muscle and what lies beyond, from which sigma is measured.
+_ZONES = np.array([30, 12, 8])
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Inspection:
@@ -37,7 +40,9 @@ def inspect_frame(track: Track, cine: Cine, frame: int) -> Inspection:
     if track.epi is None or not track.closed:
         raise EchowallError("Scan-lines need two closed walls. Track with IMDP first.")
     walls = np.stack([track.endo[frame], track.epi[frame]])
-    lines = _lines(track.settings.get("scan_lines", 32))
+    lines = ScanLines.across(
+        walls * track.pixel_size, track.settings.get("scan_lines", 32)
+    )
     knots = lines.knots(walls)
     points = lines.blend @ knots
     sigma = reflectivities(cine, np.array([frame]), walls[np.newaxis], lines.count)[0]
@@ -51,14 +56,10 @@ def reflectivities(
     cine: Cine, frames: np.ndarray, walls: np.ndarray, count: int
 ) -> np.ndarray:
     """Return (F, count, 3) sigma round the (F, 2, N, 2) `walls` of some `frames`."""
-    lines = _lines(count)
+    lines = ScanLines(count, _ZONES)
     zones = Zones.of(*_pixels(cine, frames, lines.blend @ lines.knots(walls)))
     bounds = np.repeat(lines.walls, len(frames) * count, axis=1)
     return zones.reflectivities(bounds).reshape(len(frames), count, 3)
-
-
-def _lines(count: int) -> ScanLines:
-    return ScanLines(count, np.array([30, 12, 8]))
 
 
 def _pixels(

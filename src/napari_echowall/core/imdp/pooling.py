@@ -13,6 +13,7 @@ from ..track import POINT_COUNT, Motion
 from ..work import Progress, stage
 from .alignment import align
 from .edges import fit_walls
+from .matching import match_profiles
 from .scanlines import ScanLines, in_batches, round_ring
 from .search import Start
 
@@ -66,7 +67,9 @@ def _carry(
         return (profiles[..., ::2] + profiles[..., 1::2]) / 2
 
     profiles = in_batches(read, len(cine), workers, stage(progress, 0.85, 1))
-    walls = align(walls, lines, profiles, start.frame) / size
+    walls = (
+        align(walls, match_profiles(profiles, lines, start.frame), start.frame) / size
+    )
     variance = (_PLACING * radius(walls[:, 1])) ** 2
     return dataclasses.replace(motion, walls=walls, frame_variance=variance), confidence
 

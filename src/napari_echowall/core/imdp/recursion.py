@@ -1,5 +1,7 @@
 """The paper's estimate: frame after frame, on scan-lines fixed at the click."""
 
+from functools import partial
+
 import numpy as np
 from scipy import ndimage
 
@@ -8,7 +10,7 @@ from ..contours.raster import sample
 from ..settings.imdp import ImdpSettings
 from ..work import Progress
 from .artefacts import find_artefacts
-from .programme import refine
+from .programme import Cost, refine
 from .rayleigh import Zones
 from .scanlines import directions
 
@@ -34,7 +36,7 @@ def estimate_recursively(
         order = np.concatenate([order, order[:_REPEATED_FRAMES]])
     radii = np.empty((len(cine), 2, settings.scan_lines))
     walls = None
-    for done, index in enumerate(order, start=1):
+    for done, index in enumerate(order.tolist(), start=1):
         amplitude = sample(cine.read(index), np.rint(points))
         radii[index] = walls = _estimate_frame(amplitude, seen, walls, settings)
         progress(done / len(order))
@@ -60,27 +62,22 @@ def _estimate_frame(
 
     frame_variance = (settings.frame_step / _UNIT_MM) ** 2
 
-    def prior(endo: np.ndarray, epi: np.ndarray) -> np.ndarray:
+    def cost(image: Cost, endo: np.ndarray, epi: np.ndarray) -> np.ndarray:
         allowed = (epi - endo > _THINNEST) & (epi - endo < _THICKEST)
         allowed &= (endo > 0) & (epi < _LINE_LENGTH)
-        cost = settings.outward_push / np.maximum(endo, 1)  # Equation 16.
+        prior = settings.outward_push / np.maximum(endo, 1)  # Equation 16.
         if previous is not None:
             before = previous[..., np.newaxis, np.newaxis]
             moved = (endo - before[0]) ** 2 + (epi - before[1]) ** 2
-            cost = cost + moved / (2 * frame_variance)  # Equation 20.
-        return np.where(allowed, cost, np.inf)  # Equation 13.
+            prior = prior + moved / (2 * frame_variance)  # Equation 20.
+        return np.where(allowed, image(endo, epi) + prior, np.inf)  # Equation 13.
 
+    # Equations 14 and 15. Steps shrink as lines are added, while the data grow.
     stiffness = _STIFFNESS * (settings.scan_lines / 32) ** 2
     stiffness *= (settings.endo_smoothness, settings.epi_smoothness)
     for _ in range(settings.iterations):
         image = zones.cost(zones.reflectivities(walls))
-        last = walls
-        walls = refine(
-            lambda *pair, image=image: image(*pair) + prior(*pair),
-            walls,
-            stiffness,
-            _LEVELS,
-        )
+        last, walls = walls, refine(partial(cost, image), walls, stiffness, _LEVELS)
         if np.array_equal(walls, last):
             break
     return walls

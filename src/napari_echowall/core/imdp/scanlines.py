@@ -145,7 +145,7 @@ class ScanLines:
         return np.reshape(values, (len(knots), self.count, rays, -1)).mean(axis=2)
 
     def place(self, walls: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        """Return the contours at (..., 2, N) positions on (..., 2, N, 2) walls' lines."""
+        """Return contours at (2, N) positions on the lines of (T, 2, N, 2) walls."""
         depth = (positions - self.zones[0]) / self.zones[1]
         endo, epi = walls[..., :1, :, :], walls[..., 1:, :, :]
         return endo + depth[..., np.newaxis] * (epi - endo)

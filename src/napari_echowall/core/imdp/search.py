@@ -21,18 +21,21 @@ _RADIUS, _USUAL_SIZE = 26, 0.27
 # The prior, as means and SDs. The wall's area is the same in every phase, so it
 # stands for size: the radius of a disc as large, on the scale of `_USUAL_SIZE`.
 _WALL_SIZE, _LOG_WALL_SIZE_SD = 0.19, 0.18
-_ANY_RATIO, _FULL_RATIO, _RATIO_SD = 0.61, 0.69, 0.085
+_ANY_RATIO, _FULL_RATIO, _RATIO_SD = 0.61, 0.70, 0.085
 _ELONGATION_SD = 0.07
 # SDs in epicardial radii. A still has less evidence, and so leans on the seed more.
-_STILL_SEED_SD, _LOOP_SEED_SD, _PIN_SD = 0.08, 0.15, 0.03
-_OUTSIDE_SECTOR = 30.0
+_STILL_SEED_SD, _LOOP_SEED_SD, _PIN_SD = 0.065, 0.17, 0.03
+# Log-odds against a wall that lies wholly outside the sector.
+_OUTSIDE_SECTOR = 40.0
+# The cues' weight against the prior.
 _TRUST = 1.5
 # So many frames are looked at, from a span that holds a beat at any usual rate, and
-# so many of them averaged: more would blur the grain.
-_FRAMES, _SPAN, _AVERAGED = 16, 128, 3
+# this share of them averaged: more would blur the grain.
+_FRAMES, _SPAN, _AVERAGED = 16, 128, 0.25
+# How widely the first pass looks, what later ones add, and each one's rounds.
 _FIRST_SPREAD = np.diag([0.22 * _RADIUS, 0.22 * _RADIUS, 0.3, 0.06, 0.06, 0.1]) ** 2
 _NEXT_SPREAD = np.diag([0.06 * _RADIUS, 0.06 * _RADIUS, 0.06, 0.02, 0.02, 0.04]) ** 2
-_ROUNDS = (3, 2)
+_ROUNDS = (2, 1, 1)
 _DOWN = np.array([1.0, 0.0])
 
 
@@ -66,11 +69,16 @@ def find_start(cine: Cine, clicks: Clicks) -> Start:
     extent = np.sqrt(np.count_nonzero(cine.tissue) * cine.pixel_size.prod())
     rows, cols = (np.flatnonzero(cine.tissue.any(axis=axis)) for axis in (1, 0))
     corners = np.array([[rows[0], cols[0]], [rows[-1], cols[-1]]])
-    grid = Grid.around(cine, corners, 0, _USUAL_SIZE * extent / _RADIUS)
+    pixel = _USUAL_SIZE * extent / _RADIUS
+    grid = Grid.around(cine, corners, 2 * pixel, pixel)
     first = np.clip(clicks.frame - _SPAN // 2, 0, max(len(cine) - _SPAN, 0))
     frames = np.linspace(first, min(first + _SPAN, len(cine)) - 1, _FRAMES).round()
     frames = np.union1d(frames, [clicks.frame] * clicks.pinned).astype(int)
     images = np.stack([grid.read(index) for index in frames])
+    variety = images.std(axis=(1, 2))
+    # A dropped or faded frame would pass for the fullest.
+    shown = (variety >= 0.6 * np.median(variety)) | clicks.pinned
+    frames, images = frames[shown], images[shown]
     linear = estimate_compression(cine).linear
     if linear:
         images = np.sqrt(np.maximum(images, 0))  # About as a scanner displays it.
@@ -104,15 +112,17 @@ def _fit(
     seed = grid.to_grid(clicks.seed)
     pins = [grid.to_grid(points) for points in clicks.pins]
     ring, spread = np.array([*seed, np.log(_RADIUS), 0, 0, ratio]), _FIRST_SPREAD
-    # The second pass starts from the first one's centre, and so forgets the seed.
+    # On a loop each pass starts from the last one's centre, and so forgets the seed.
     for rounds in _ROUNDS:
-        cavity, heart = (to_mask(wall, grid.shape) for wall in outlines(ring, 32))
-        chosen = images[:, cavity].sum(axis=1).argmin()
+        heart = to_mask(outlines(ring, 32)[1], grid.shape)
+        chosen = _fullest(images[:, heart].sum(axis=1))
         if clicks.pinned:
-            chosen = np.searchsorted(frames, clicks.frame)
+            chosen = int(np.searchsorted(frames, clicks.frame))
         apart = ((images[:, heart] - images[chosen, heart]) ** 2).sum(axis=1)
-        image = images[np.argsort(apart)[: -(-_AVERAGED * len(frames) // _FRAMES)]]
-        picture = Picture.of(image.mean(axis=0), grid.tissue, ring[:2], np.exp(ring[2]))
+        alike = np.argsort(apart)[: max(round(_AVERAGED * len(frames)), 1)]
+        picture = Picture.of(
+            images[alike].mean(axis=0), grid.tissue, ring[:2], np.exp(ring[2])
+        )
         centre = (ring[:2], _LOOP_SEED_SD) if loop else (seed, _STILL_SEED_SD)
         density = partial(_log_posterior, picture, beam, *centre, ratio, pins)
         ring, spread = expected_ring(density, ring, spread, rounds)
@@ -157,3 +167,11 @@ def _log_posterior(
 def _heavy_tailed(score: np.ndarray) -> np.ndarray:
     """Minus the log density of Student's t: a clear picture may overrule the prior."""
     return 4.5 * np.log1p(score**2 / 8)
+
+
+def _fullest(brightness: np.ndarray) -> int:
+    """The first frame in which the heart is about as dark, with blood, as it gets.
+
+    The very darkest would be decided by chance among the beats.
+    """
+    return int(np.argmax(brightness <= brightness.min() + 0.12 * np.ptp(brightness)))
