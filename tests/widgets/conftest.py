@@ -85,7 +85,11 @@ def answers(monkeypatch):
 @pytest.fixture
 def user(one_viewer, answers, monkeypatch):
     """A `User` at an empty viewer with the Echowall dock open."""
+    from qtpy.QtCore import QEvent
+    from qtpy.QtWidgets import QApplication
     from user import User
+
+    from napari_echowall.widgets.parts.dock import Dock
 
     errors = []
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, _: errors.append(error))
@@ -97,6 +101,10 @@ def user(one_viewer, answers, monkeypatch):
     user.session.cases.clear()
     user.session.activate(None)
     one_viewer.layers.clear()
+    for widget in QApplication.topLevelWidgets():
+        if isinstance(widget, Dock):
+            widget.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     one_viewer.theme = "dark"
     user.wait()
     if errors:

@@ -56,12 +56,20 @@ def test_layers_can_be_renamed_reordered_and_deleted(corrected):
     np.testing.assert_allclose(corrected.handles()[0], track.endo[6, 0], atol=0.01)
 
 
-def test_a_second_loop_has_its_own_clicks_and_track(corrected, short_axis):
+def test_a_second_loop_has_its_own_clicks_labels_and_track(
+    corrected, apical, short_axis
+):
+    truth = corrected.viewer.add_labels(**corrected.over_loop(apical.truth.to_labels()))
+    corrected.go_to("Score")
+    labels = corrected.panel("MetricsPanel").labels
     session, first = corrected.session, corrected.session.track
     walls = corrected.viewer.layers["walls"]
-    corrected.add_loop(short_axis.cine, "ring")
-    assert session.track is None
-    assert not walls.visible
+    corrected.viewer.add_image(
+        **corrected.over_loop(short_axis.cine.frames), name="ring"
+    )
+    corrected.show_frame(0)
+    assert (session.track, labels.layer()) == (None, None)
+    assert not (walls.visible or truth.visible)
     corrected.press("Track")
     assert "Choose Short axis" in corrected.message
     corrected.press("Short axis")
@@ -71,8 +79,10 @@ def test_a_second_loop_has_its_own_clicks_and_track(corrected, short_axis):
 
     corrected.dock.header.loops.activated.emit(0)
     assert session.track is first
+    assert labels.layer() is truth
     assert walls.visible
     assert not corrected.viewer.layers["ring"].visible
+    corrected.go_to("Correct")
     corrected.show_frame(8)
     corrected.press("Drag")
     corrected.drag(corrected.handles()[5], corrected.handles()[5] + 3)

@@ -1,9 +1,10 @@
 """From an open loop to contours and scores, by mouse."""
 
+import itertools
+
 import dask.array as da
 import numpy as np
 import pandas as pd
-import pytest
 from qtpy.QtWidgets import QScrollArea
 
 import napari_echowall as ew
@@ -152,10 +153,9 @@ def test_mistakes_get_a_sentence(user, apical, tmp_path):
     assert user.session.track is None
 
 
-@pytest.mark.parametrize("theme", ["dark", "light"])
-def test_every_step_fits_a_small_screen(tracked, theme):
-    tracked.viewer.theme = theme
-    for step in tracked.dock.steps.buttons:
+def test_every_step_fits_a_small_screen_in_both_themes(tracked):
+    for theme, step in itertools.product(["dark", "light"], tracked.dock.steps.buttons):
+        tracked.viewer.theme = theme
         tracked.go_to(step)
         assert (tracked.window.width(), tracked.window.height()) == (1366, 768)
         assert tracked.dock.width() < 400

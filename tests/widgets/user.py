@@ -28,7 +28,7 @@ def pause(seconds=0.0):
     end = time.perf_counter() + seconds
     QApplication.processEvents()
     while time.perf_counter() < end:
-        time.sleep(0.002)
+        time.sleep(0.004)
         QApplication.processEvents()
 
 

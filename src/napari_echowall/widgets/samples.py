@@ -43,8 +43,8 @@ def _simulated(name: str) -> list[LayerData]:
     from ..core.simulate import sample
 
     made, title = sample(name), name.replace("_", " ")
-    source = dict.fromkeys(["spacing_source", "timing_source"], "the simulator")
-    cine = dataclasses.replace(made.cine, **source)
+    source = "the simulator"
+    cine = dataclasses.replace(made.cine, spacing_source=source, timing_source=source)
     points = made.seed[np.newaxis] if made.truth.closed else made.points
     image, clicks = _layers(title, cine, points)
     style = {"name": f"{title} truth", "opacity": 0.3, "visible": False}

@@ -88,9 +88,8 @@ def _rescale(session: Session, case: Case, spacing: tuple[float, float]) -> None
         layer
         for layer in session.viewer.layers
         if not isinstance(layer, Image)
-        and session.case_of(layer) is None
+        and session.is_users(layer, case)
         and layer.units[-2:] == loop.units[-2:]
-        and (layer.visible or len(session.cases) == 1)
     ]
     for layer in (loop, *riders):
         factors = np.concatenate([np.ones(layer.ndim - 2), stretch])

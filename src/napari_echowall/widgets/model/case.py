@@ -45,8 +45,10 @@ class Case:
     cine : Cine
     layers : dict of str to Layer
         The layers made for this loop, by role. The user may have removed any.
+    guests : list of Layer
+        The user's own layers that were added while this loop was active.
     hidden : list of Layer
-        Those of them that are hidden only while another loop is active.
+        Those of either that are hidden only while another loop is active.
     closed : bool or None
         The view that the user named: True for short axis, False for long.
     find_outer : bool
@@ -70,6 +72,7 @@ class Case:
         self.data = layer.data
         self.cine = loop_layer.read_layer(layer)
         self.layers: dict[str, Layer] = {}
+        self.guests: list[Layer] = []
         self.hidden: list[Layer] = []
         self.closed: bool | None = None
         self.find_outer = True
@@ -79,7 +82,9 @@ class Case:
         self.whole: tuple[Any, dict[str, Any]] | None = None
         self.painted: dict[int, np.ndarray] = {}
         self.despeckled: Any = None
-        self.forget_tracks()
+        self._history: list[State] = []
+        self._step = 0
+        self._saved: State | None = None
 
     @property
     def name(self) -> str:
@@ -142,9 +147,7 @@ class Case:
 
     def forget_tracks(self) -> None:
         """Empty the history."""
-        self._history: list[State] = []
-        self._step = 0
-        self._saved: State | None = None
+        self._history, self._step, self._saved = [], 0, None
 
     def take_history(self, other: "Case") -> None:
         """Take over the tracks of another case with as many frames of one size."""

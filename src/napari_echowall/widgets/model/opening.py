@@ -125,8 +125,9 @@ def _prepare(session: Session, case: Case, track: Track) -> None:
         source = "the saved track"
         cine = dataclasses.replace(cine, spacing=track.spacing, spacing_source=source)
     if track.true_times is not None or cine.times is None:
-        timing = {"times": track.times, "timing_source": track.timing_source}
-        cine = dataclasses.replace(cine, **timing)
+        cine = dataclasses.replace(
+            cine, times=track.times, timing_source=track.timing_source
+        )
     set_calibration(session, case, cine)
     case.closed = track.closed
     session.activate(case, alone=True)

@@ -74,11 +74,10 @@ class Session(QObject):
         viewer.layers.selection.events.active.connect(self._on_selected)
         viewer.dims.events.point.connect(self._on_slider)
         for layer in viewer.layers:
-            self._watch(layer)
+            self._watch(layer, self.cases[-1] if self.cases else None)
         shown = [case for case in self.cases if case.layer.visible] or self.cases
-        self.activate(
-            self.case_of(viewer.layers.selection.active) or (shown or [None])[-1]
-        )
+        selected = self.case_of(viewer.layers.selection.active)
+        self.activate(selected or next(reversed(shown), None))
 
     @property
     def viewer(self) -> ViewerModel:
@@ -234,22 +233,35 @@ class Session(QObject):
                 return case
         return None
 
+    def is_users(self, layer: Layer, case: Case | None = None) -> bool:
+        """Tell whether a layer is the user's own, and came with no other loop."""
+        case = case or self.case
+        elsewhere = any(
+            layer in other.guests for other in self.cases if other is not case
+        )
+        return self.case_of(layer) is None and not elsewhere
+
     def activate(self, case: Case | None, *, alone: bool = False) -> None:
-        """Work on `case`. With `alone`, hide the other loops and fit the view to it."""
+        """Work on `case`. With `alone`, hide the other loops and zoom to it.
+
+        That is also done once either loop has contours, lest they lie over the other.
+        """
         previous, self.case = self.case, case
-        if alone and case is not None:
-            for other in self.cases:
-                other.layer.visible = other is case
-            self.zoom_to_ventricle()
-        if previous is case:
-            return
-        if previous is not None:
-            previous.hidden = [a for a in previous.layers.values() if a.visible]
+        changed = previous is not case
+        alone |= changed and any(c.track for c in (previous, case) if c is not None)
+        if changed and previous is not None:
+            layers = [*previous.layers.values(), *(previous.guests if alone else ())]
+            previous.hidden = [layer for layer in layers if layer.visible]
             for layer in previous.hidden:
                 layer.visible = False
         while case is not None and case.hidden:
             case.hidden.pop().visible = True
-        self.announce_case()
+        if alone and case is not None:
+            for other in self.cases:
+                other.layer.visible = other is case
+            self.zoom_to_ventricle()
+        if changed:
+            self.announce_case()
 
     def zoom_to_loop(self) -> None:
         """Fill the canvas with the active loop, whatever other layers there are."""
@@ -337,10 +349,14 @@ class Session(QObject):
         if case is self.case:
             self.announce_case()
 
-    def _watch(self, layer: Layer) -> Case | None:
-        """Listen to a layer, and return a new case if it is a new loop."""
+    def _watch(self, layer: Layer, host: Case | None = None) -> Case | None:
+        """Listen to a layer. A new loop gives a case; any other came with `host`."""
         layer.events.name.connect(self._on_layer_list)
-        if not isinstance(layer, Image) or self.case_of(layer) is not None:
+        if self.case_of(layer) is not None:
+            return None
+        if not isinstance(layer, Image):
+            if host is not None:
+                host.guests.append(layer)
             return None
         try:
             self.cases.append(Case(layer))
@@ -369,6 +385,8 @@ class Session(QObject):
                 **loop_layer.placement(layer),
             )
             fresh = self._watch(layer)
+            if fresh is not None:
+                fresh.guests, case.guests = case.guests, []
             if case is self.case:
                 self.activate(fresh)
             if not case.unsaved:
@@ -376,7 +394,7 @@ class Session(QObject):
             self.layers_changed.emit()
 
     def _on_inserted(self, event: Any) -> None:
-        if (case := self._watch(event.value)) is not None:
+        if (case := self._watch(event.value, self.case)) is not None:
             self.activate(case)
         self.layers_changed.emit()
 
@@ -386,6 +404,8 @@ class Session(QObject):
 
     def _on_removed(self, event: Any) -> None:
         self._rearranging = self._before_removal
+        for host in self.cases:
+            host.guests = [guest for guest in host.guests if guest is not event.value]
         case = self.case_of(event.value)
         if case is not None and not case.unsaved:
             own = case.layer, *case.layers.values()

@@ -89,7 +89,11 @@ class DiagnosticsPanel(Panel):
         points = loop_layer.on_frame(seen.artefacts, frame, session.need_case().layer)
         if (layer := session.layer(ARTEFACTS)) is None:
             size = 2 * mark_size(session.need_case())
-            style = {"size": size, "face_color": "#ff8ae2", "border_width": 0}
+            style: dict[str, Any] = {
+                "size": size,
+                "face_color": "#ff8ae2",
+                "border_width": 0,
+            }
             session.add_layer(ARTEFACTS, Points, points, **style)
         else:
             layer.data = points

@@ -30,6 +30,7 @@ class InitialisePanel(Panel):
         self._clicks = session.helper(ClickLayers)
         self._previews = Latest(self._show_preview, self._refuse)
         self._refused = False
+        self._last_source: Any = None
         self.view = Switch(
             {
                 True: ("Short axis", "The ventricle is a ring. One click starts it."),
@@ -100,6 +101,9 @@ class InitialisePanel(Panel):
         except EchowallError as error:
             self._refuse(str(error))
             return
+        if source is not self._last_source and case.track is None:
+            self.session.frame = clicks.frame  # Show the points that will be used.
+        self._last_source = source
         using = (
             f"Using the layer '{source.name}'. " if source and len(source.data) else ""
         )

@@ -13,7 +13,7 @@ from ...core.track import CAVITY, MYOCARDIUM, Track
 from ..model.jobs import Latest
 from ..model.session import Session
 from ..parts import dialogs
-from ..parts.controls import Fold, Switch, column, labelled, row, text
+from ..parts.controls import Fold, column, drop_down, labelled, row, text
 from ..parts.labels import LabelsChoice
 from ..parts.panel import Panel
 from ..parts.table import Table
@@ -22,7 +22,7 @@ from ..views.clicks import ClickLayers
 _NAMES = {
     "dice": "Dice",
     "hammoude": "Hammoude",
-    "average_distance": "Average distance ({unit})",
+    "average_distance": "Average ({unit})",
     "hausdorff": "Hausdorff ({unit})",
     "mssd": "MSSD ({unit}²)",
     "mad": "MAD ({unit})",
@@ -51,13 +51,9 @@ class MetricsPanel(Panel):
             "The label of the cavity.", f"{CAVITY}, or the only one"
         )
         self.muscle = _value_field("The label of the myocardium.", str(MYOCARDIUM))
-        self.preset = Switch(
-            {
-                "default": ("Default tracker", "S-PDAF as it measures best."),
-                "paper": ("Paper's tracker", "S-PDAF as published."),
-            }
-        )
-        self.preset.set_value("default")
+        self.preset = drop_down("S-PDAF as it measures best, or as it was published.")
+        self.preset.addItem("default tracker", "default")
+        self.preset.addItem("paper's tracker", "paper")
         self.compare_button = self.button(
             "Compare filters",
             self._compare_filters,
@@ -75,9 +71,9 @@ class MetricsPanel(Panel):
                 "Label values",
                 labelled({"Cavity": self.cavity, "Myocardium": self.muscle}),
             ),
-            row(self.compare_button, self.save_study_button),
-            self.preset,
+            row(self.compare_button, self.preset),
             self.study,
+            self.save_study_button,
         )
         self.labels.changed.connect(self.refresh_if_shown)
         self.cavity.valueChanged.connect(self.refresh_if_shown)
@@ -159,7 +155,9 @@ class MetricsPanel(Panel):
         else:
             start = clicks.for_spdaf()
             frame, points, closed = start["frame"], start["points"], start["closed"]
-        keywords = {"preset": self.preset.value()} | self._values()
+        keywords: dict[str, Any] = {
+            "preset": self.preset.currentData()
+        } | self._values()
 
         def work(progress: Any) -> pd.DataFrame:
             return ew.compare_filters(

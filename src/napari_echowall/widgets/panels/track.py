@@ -65,7 +65,7 @@ class TrackPanel(Panel):
             method, ready = self._method(clicks), clicks.method is not None
         except ew.EchowallError:
             method, ready = None, False
-        mark_main(self.track_button, ready)
+        mark_main(self.track_button, ready and self.session.track is None)
         for name, form in self.forms.items():
             form.setVisible(name == method)
 

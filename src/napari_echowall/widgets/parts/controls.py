@@ -139,7 +139,7 @@ class LayerChoice(QComboBox):
         Tells which layers to offer.
     none : str, optional
         The text of a first entry that stands for no layer. Without it the newest
-        layer on offer is chosen until the user picks one.
+        layer that came with the active loop is chosen until the user picks one.
     """
 
     changed = Signal()
@@ -155,6 +155,7 @@ class LayerChoice(QComboBox):
         _keep_narrow(self, tooltip)
         self._session, self._accept, self._none = session, accept, none
         self._layers: list[Layer | None] = []
+        self._case = session.case
         session.layers_changed.connect(self._fill)
         session.case_changed.connect(self._fill)
         self.currentIndexChanged.connect(self._on_index)
@@ -162,7 +163,7 @@ class LayerChoice(QComboBox):
 
     def layer(self) -> Any:
         """Return the chosen layer, or None."""
-        return self._layers[self.currentIndex()] if self._layers else None
+        return self._layers[self.currentIndex()] if self.currentIndex() >= 0 else None
 
     def set_layer(self, layer: Layer | None) -> None:
         """Choose a layer that is on offer, even one added a moment ago."""
@@ -180,8 +181,12 @@ class LayerChoice(QComboBox):
         self.blockSignals(True)
         self.clear()
         self.addItems([self._none if a is None else a.name for a in self._layers])
-        if before in self._layers:
-            self.set_layer(before)
+        # One loop's labels must not stay chosen for the next.
+        same_loop, self._case = self._case is self._session.case, self._session.case
+        fitting = [a for a in self._layers if a is None or self._session.is_users(a)]
+        if before in (self._layers if same_loop else fitting):
+            fitting = [before]
+        self.setCurrentIndex(self._layers.index(fitting[0]) if fitting else -1)
         self.blockSignals(False)
         if self.layer() is not before:
             self.changed.emit()

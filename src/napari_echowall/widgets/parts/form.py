@@ -20,6 +20,7 @@ from ...core.settings.base import Description, Settings
 from .controls import SPACING, drop_down, labelled
 
 _UNSET = "not set"
+_YES_NO: dict[Any, str] = {True: "yes", False: "no"}
 _NO_LIMITS = (0, 1_000_000)
 
 
@@ -92,9 +93,8 @@ class Field:
         self.widget: Any
         if item.choices or (item.kind is bool and item.optional):
             self.widget = drop_down()
-            names = {c: c for c in item.choices or ()} or {True: "yes", False: "no"}
-            self._options = {None: _UNSET} if item.optional else {}
-            self._options |= names
+            self._options: dict[Any, str] = {None: _UNSET} if item.optional else {}
+            self._options |= {c: c for c in item.choices} if item.choices else _YES_NO
             self.widget.addItems(list(self._options.values()))
             self.signal = self.widget.currentIndexChanged
         elif item.kind is bool:

@@ -30,6 +30,7 @@ class LabelsChoice(QWidget):
         self._session = session
         tooltip = "A Labels layer in which 1 is cavity and 2 is myocardium."
         self.choice = LayerChoice(session, self._offers, tooltip, none)
+        self.choice.setPlaceholderText("none")
         self.open_button = QPushButton("Open…")
         self.open_button.setToolTip(
             "Open labels from a file, and lay them on the loop."

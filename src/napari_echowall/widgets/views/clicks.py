@@ -97,7 +97,7 @@ class ClickLayers(QObject):
     def source(self) -> Points | None:
         """Return the user's layer that stands in for ours, if any.
 
-        Until the user chooses or clicks, that is the nearest one above the loop.
+        Until the user chooses or clicks, that is the top one that came with the loop.
         """
         session, case = self._session, self._session.need_case()
         layers = list(session.viewer.layers)
@@ -105,12 +105,10 @@ class ClickLayers(QObject):
             return case.points
         if any(session.layer(role) is not None for role in (CAVITY, INNER)):
             return None
-        loops = [other.layer for other in session.cases]
-        if len(loops) > 1 and case.layer in layers:
-            above = layers[layers.index(case.layer) + 1 :]
-            stop = next((n for n, a in enumerate(above) if a in loops), None)
-            layers = above[:stop]
-        return next((a for a in reversed(layers) if self.is_foreign(a)), None)
+        mine = (
+            a for a in reversed(layers) if isinstance(a, Points) and session.is_users(a)
+        )
+        return next(mine, None)
 
     def use_source(self, layer: Points | None) -> None:
         """Take the points from a layer of the user's or, with None, from ours."""
