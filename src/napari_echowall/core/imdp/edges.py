@@ -28,15 +28,15 @@ _NARROW, _WIDE, _THINNEST = 4, 10, 6
 _PERFECT_RISE, _MOST_SPREAD = 1.8, 1.2
 # A step under this share of the grey range means little, however clean the image.
 _FAINT = 0.03
-_EDGE_GAIN, _STIFFNESS, _PRECISION = 1.5, 0.13, 0.1
+_EDGE_GAIN, _STIFFNESS, _PRECISION = 2.3, 0.13, 0.15
 # SDs in samples: of a pick from the shape, in the first and last round, and of each
 # harmonic of the shape, for both walls together and for each alone.
-_FIRST_SD, _LAST_SD, _SHARED_SD, _OWN_SD = 6.0, 2.3, 1.3, 1.8
+_FIRST_SD, _LAST_SD, _SHARED_SD, _OWN_SD = 12.0, 2.3, 1.3, 1.8
 # The endocardium strays less from the shape, or it would take the papillary muscles.
-_INNER_SHARE = 0.75
+_INNER_SHARE = 0.55
 _ripple = partial(ring_covariance, corner=3, order=6, harmonics=8)
 # The narrow step over the wide one, at an edge as sharp as scanners show.
-_SHARP = 0.75
+_SHARP = 0.86
 
 
 def fit_walls(
@@ -79,11 +79,11 @@ def fit_walls(
     angles = 2 * np.pi * np.arange(lines.count) / lines.count
     prior = np.kron(coupling, _ripple(angles, angles))
     shape = np.repeat(lines.walls, lines.count, axis=1)
-    for sd in np.geomspace(_FIRST_SD, _LAST_SD, settings.iterations):
+    for sd in np.geomspace(_FIRST_SD, _LAST_SD, settings.iterations).tolist():
         off_shape = (np.arange(rise.shape[1]) - shape[..., np.newaxis]) / sd
         off_shape[0] /= _INNER_SHARE
         cost = partial(_cost, off_shape**2 / 2 - rewards)
-        levels = [(2, 7, 7), (1, 2, 2)] if sd > 3 else [(1, 5, 5)]
+        levels = [(round(sd / 3), 7, 7)] * (sd > 4) + [(1, 4, 4)]
         picks = refine(cost, shape.round(), _STIFFNESS * smoothness, levels, shape)
         strength = np.stack(
             [look_up(*pair) for pair in zip(strengths, picks, strict=True)]
@@ -113,9 +113,9 @@ def _trust(strength: np.ndarray, narrow: np.ndarray, wide: np.ndarray) -> np.nda
     The steepest place on a long ramp of brightness is no wall. There the start,
     which weighed other cues, is the better guess.
     """
-    sharpness = np.clip(_share(narrow, wide) / _SHARP, 0.1, 1.15)
+    sharpness = np.clip(_share(narrow, wide) / _SHARP, 0, 1)
     weak = np.sort(strength)[:, strength.shape[1] * 3 // 10, np.newaxis]
-    return sharpness**8 * np.minimum(weak, 2) ** 0.5
+    return sharpness**16 * np.minimum(weak, 2)
 
 
 def _spread(finest: np.ndarray, wide: np.ndarray) -> np.ndarray:

@@ -56,7 +56,9 @@ def _estimate_frame(
         walls = zones.most_likely(_THINNEST, _THICKEST)
     if settings.remove_artefacts:
         blood = float(np.median(zones.reflectivities(walls)[:, 0]))
-        reach = ndimage.median_filter(walls[0], settings.scan_lines // 4, mode="wrap")
+        # An artefact draws the wall in, so the lines that reach farther are believed.
+        span = settings.scan_lines // 2
+        reach = ndimage.percentile_filter(walls[0], 75, span, mode="wrap")
         artefact = find_artefacts(amplitude, blood, reach)
         zones = Zones.of(np.where(artefact, 2**0.5 * blood, amplitude), seen)
 

@@ -11,6 +11,8 @@ from .search import Start
 # the speckle. The best ring in pure speckle reaches 1.8, and a poor still 3.
 _LEAST_CONTRAST = 2.2
 _LEAST_EVIDENCE = 2.0
+# This share of diameters must end in tissue both ways, as none does beside a sector.
+_LEAST_ENCLOSED = 0.2
 # A seed farther than this share of the way to the endocardium is on the wall.
 _FARTHEST_SEED = 0.95
 
@@ -25,7 +27,9 @@ def check_ring(cine: Cine, start: Start) -> None:
     patches = profiles.reshape(lines.count, -1, 4).mean(axis=2)[:, RADIUS // 10 :]
     speckle = np.median(np.abs(np.diff(patches, axis=0)))
     faint = tissue.mean() - blood <= _LEAST_CONTRAST * speckle
-    if faint or start.evidence < _LEAST_EVIDENCE:
+    lit = tissue - blood > max(speckle, 0.02 * np.ptp(tissue))
+    enclosed = np.mean(lit & np.roll(lit, lines.count // 2)) >= _LEAST_ENCLOSED
+    if faint or not enclosed or start.evidence < _LEAST_EVIDENCE:
         raise EchowallError(
             "There is no ventricle round the seed. Click in the dark cavity of a "
             "short-axis view, or add points on its walls."

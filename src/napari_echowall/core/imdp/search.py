@@ -2,6 +2,7 @@
 
 import dataclasses
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,13 +19,11 @@ from .scanlines import to_polar
 # The epicardial radius that the search starts from: in working pixels, and as a
 # share of the square root of the sector's area, since operators zoom to the heart.
 _RADIUS, _USUAL_SIZE = 26, 0.27
-# The prior, as means and SDs. The wall's area is the same in every phase, so it
-# stands for size: the radius of a disc as large, on the scale of `_USUAL_SIZE`.
-_WALL_SIZE, _LOG_WALL_SIZE_SD = 0.19, 0.18
-_ANY_RATIO, _FULL_RATIO, _RATIO_SD = 0.61, 0.70, 0.085
-_ELONGATION_SD = 0.07
-# SDs in epicardial radii. A still has less evidence, and so leans on the seed more.
-_STILL_SEED_SD, _LOOP_SEED_SD, _PIN_SD = 0.065, 0.17, 0.03
+# The wall's area is the same in every phase, so it stands for the ventricle's size:
+# the radius of a disc as large, on the scale of `_USUAL_SIZE`.
+_WALL_SIZE = 0.19
+# SDs: of each elongation term, and of a wall from a pin, in epicardial radii.
+_ELONGATION_SD, _PIN_SD = 0.08, 0.03
 # Log-odds against a wall that lies wholly outside the sector.
 _OUTSIDE_SECTOR = 40.0
 # The cues' weight against the prior.
@@ -35,8 +34,25 @@ _FRAMES, _SPAN, _AVERAGED = 16, 128, 0.25
 # How widely the first pass looks, what later ones add, and each one's rounds.
 _FIRST_SPREAD = np.diag([0.22 * _RADIUS, 0.22 * _RADIUS, 0.3, 0.06, 0.06, 0.1]) ** 2
 _NEXT_SPREAD = np.diag([0.06 * _RADIUS, 0.06 * _RADIUS, 0.06, 0.02, 0.02, 0.04]) ** 2
-_ROUNDS = (2, 1, 1)
+_ROUNDS = (2, 1, 1, 1, 1, 1)
+# The passes end once no wall moves this share of the epicardial radius.
+_SETTLED = 0.025
 _DOWN = np.array([1.0, 0.0])
+
+
+class _Prior(NamedTuple):
+    """What to expect of a ring. The centre's SD is in epicardial radii."""
+
+    centre_sd: float
+    log_size_sd: float
+    ratio: float
+    ratio_sd: float
+
+
+# A still may show any phase, and has less evidence, so it leans on the seed more.
+_STILL = _Prior(0.055, 0.12, 0.60, 0.1)
+_FULLEST_FRAME = _Prior(0.17, 0.18, 0.70, 0.085)
+_ANY_FRAME = _Prior(0.17, 0.18, 0.60, 0.1)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -108,13 +124,14 @@ def _fit(
     linear: bool,
 ) -> Start:
     loop = len(frames) > 1
-    ratio = _FULL_RATIO if loop and not clicks.pinned else _ANY_RATIO
+    prior = (_ANY_FRAME if clicks.pinned else _FULLEST_FRAME) if loop else _STILL
     seed = grid.to_grid(clicks.seed)
     pins = [grid.to_grid(points) for points in clicks.pins]
-    ring, spread = np.array([*seed, np.log(_RADIUS), 0, 0, ratio]), _FIRST_SPREAD
+    ring, spread = np.array([*seed, np.log(_RADIUS), 0, 0, prior.ratio]), _FIRST_SPREAD
     # On a loop each pass starts from the last one's centre, and so forgets the seed.
     for rounds in _ROUNDS:
-        heart = to_mask(outlines(ring, 32)[1], grid.shape)
+        before = outlines(ring, 32)
+        heart = to_mask(before[1], grid.shape)
         chosen = _fullest(images[:, heart].sum(axis=1))
         if clicks.pinned:
             chosen = int(np.searchsorted(frames, clicks.frame))
@@ -123,9 +140,11 @@ def _fit(
         picture = Picture.of(
             images[alike].mean(axis=0), grid.tissue, ring[:2], np.exp(ring[2])
         )
-        centre = (ring[:2], _LOOP_SEED_SD) if loop else (seed, _STILL_SEED_SD)
-        density = partial(_log_posterior, picture, beam, *centre, ratio, pins)
+        centre = ring[:2] if loop else seed
+        density = partial(_log_posterior, picture, beam, centre, prior, pins)
         ring, spread = expected_ring(density, ring, spread, rounds)
+        if np.abs(outlines(ring, 32) - before).max() < _SETTLED * np.exp(ring[2]):
+            break
         spread = spread + _NEXT_SPREAD
     evidence = float(picture.weigh(ring[np.newaxis], beam)[0][0])
     walls = grid.to_image(outlines(ring, POINT_COUNT))
@@ -136,8 +155,7 @@ def _log_posterior(
     picture: Picture,
     beam: np.ndarray,
     centre: np.ndarray,
-    centre_sd: float,
-    usual_ratio: float,
+    prior: _Prior,
     pins: list[np.ndarray],
     rings: np.ndarray,
 ) -> np.ndarray:
@@ -146,10 +164,10 @@ def _log_posterior(
     size = radius * np.sqrt(1 - ratio**2) * _USUAL_SIZE / _RADIUS
     off_centre = to_polar(rings[:, :2], centre)[1] / radius
     cost = (
-        _heavy_tailed(np.log(size / _WALL_SIZE) / _LOG_WALL_SIZE_SD)
-        + _heavy_tailed(off_centre / centre_sd)
+        _heavy_tailed(np.log(size / _WALL_SIZE) / prior.log_size_sd)
+        + _heavy_tailed(off_centre / prior.centre_sd)
         + 2 * rings[:, 2]  # A larger cavity offers more places to click.
-        + ((rings[:, 5] - usual_ratio) / _RATIO_SD) ** 2 / 2
+        + ((rings[:, 5] - prior.ratio) / prior.ratio_sd) ** 2 / 2
         + 1e3 * np.abs(rings[:, 5] - ratio)
         + (rings[:, 3:5] ** 2).sum(axis=1) / (2 * _ELONGATION_SD**2)
         + _OUTSIDE_SECTOR * (1 - seen)

@@ -17,7 +17,7 @@ from .pooling import estimate_pooled
 from .rayleigh import rate_contrast
 from .recursion import estimate_recursively
 from .refusal import check_ring, check_seed
-from .scanlines import in_batches, round_ring
+from .scanlines import directions, in_batches, round_ring
 from .search import find_start
 
 
@@ -116,13 +116,15 @@ def track_imdp(
 
 def _reaching(cine: Cine, seed: np.ndarray) -> Cine:
     """Return the loop with a sector that holds `seed`, or refuse the seed."""
-    if cine.is_tissue(seed):
-        return cine
-    if len(cine) > 1 or cine.region is not None:
+    if len(cine) == 1 and cine.region is None:
+        # In one dark image nothing tells black tissue from the surround. A sector
+        # with no room for a cavity round the user's seed is taken to be wrong.
+        reach = 0.1 * np.sqrt(np.count_nonzero(cine.tissue))
+        if cine.is_tissue(seed + reach * directions(16)).mean() < 0.9:
+            cine = dataclasses.replace(cine)
+            vars(cine)["tissue"] = np.ones(cine.image_shape, bool)
+    if not cine.is_tissue(seed):
         raise EchowallError(
             "The seed lies outside the imaged sector. Click inside the cavity."
         )
-    # In one dark image nothing tells black tissue from the surround but the user.
-    whole = dataclasses.replace(cine)
-    vars(whole)["tissue"] = np.ones(cine.image_shape, bool)
-    return whole
+    return cine

@@ -28,7 +28,7 @@ class ImdpSettings(Settings):
         True, "Rayleigh model only: take bright islands in the cavity for blood."
     )
     iterations: int = setting(
-        3, "Most rounds of the dynamic programme on one image.", limits=(1, 20)
+        4, "Most rounds of the dynamic programme on one image.", limits=(1, 20)
     )
     outward_push: float = setting(
         1000.0,
@@ -45,5 +45,5 @@ class ImdpSettings(Settings):
 
     PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "default": {},
-        "paper": {"model": "rayleigh", "iterations": 4},
+        "paper": {"model": "rayleigh"},
     }

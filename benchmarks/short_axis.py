@@ -1,0 +1,251 @@
+"""Accuracy and time of IMDP on short-axis images, beside its peers.
+
+python benchmarks/short_axis.py --data FOLDER [--only stills loops ...]
+"""
+
+import json
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from common import dice, parse_arguments, show, timed, track_flow
+from PIL import Image
+from skimage.filters import gaussian
+from skimage.segmentation import active_contour
+
+import napari_echowall as ew
+from napari_echowall.core.contours.geometry import area, centroid, project, radius
+from napari_echowall.core.contours.raster import to_mask
+from napari_echowall.core.contours.spline import through_points
+from napari_echowall.core.imdp.scanlines import directions
+from napari_echowall.core.simulate import paper_phantom, short_axis_loop
+from napari_echowall.core.simulate.controls import MOUSE
+
+WALLS = ("endo", "epi")
+# The stills' mean radii, as shares of the image's height: the best circle for them.
+CIRCLES = np.array([0.127, 0.215])
+# The best of several settings on the stills. Its defaults shrink a ring to a point.
+SNAKE = {"alpha": 5e-4, "beta": 0.1, "gamma": 0.05, "w_edge": 3, "max_num_iter": 100}
+SEED_OFFSET = 4
+PHANTOM_SEEDS = 10
+
+
+def stacked(track):
+    return np.stack([track.endo, track.epi], axis=1)
+
+
+def imdp(cine, seed, **settings):
+    return stacked(ew.track_imdp(cine, seed, workers=1, **settings))
+
+
+def paper(cine, seed):
+    return imdp(cine, seed, preset="paper")
+
+
+def circle(cine, seed):
+    rings = seed + cine.image_shape[0] * CIRCLES[:, None, None] * directions(64)
+    return np.broadcast_to(rings, (len(cine), *rings.shape))
+
+
+class Snake:
+    """scikit-image's snake from the circles, run only on the frames asked for."""
+
+    def __init__(self, cine, seed):
+        self.cine, self.start = cine, circle(cine, seed)[0]
+
+    def __getitem__(self, frame):
+        image = self.cine.read(frame).astype(float)
+        image = gaussian(image / image.max(), self.cine.image_shape[0] / 85)
+        return np.stack([active_contour(image, ring, **SNAKE) for ring in self.start])
+
+
+METHODS = {"default": imdp, "paper": paper, "circle": circle, "snake": Snake}
+
+
+def overlaps(walls, masks):
+    """Dice of each wall that has a mask."""
+    return {
+        name: dice(to_mask(wall, mask.shape), mask)
+        for name, wall, mask in zip(WALLS, walls, masks, strict=False)
+    }
+
+
+def distances(found, truth):
+    """Each wall's mean distance, in both directions and over the frames."""
+    return [
+        np.mean(
+            [
+                [project(a, b, True)[0].mean(), project(b, a, True)[0].mean()]
+                for a, b in zip(found[:, wall], truth[:, wall], strict=True)
+            ]
+        )
+        for wall in range(2)
+    ]
+
+
+def side_by_side(rows, case):
+    table = pd.DataFrame(rows).pivot_table(index=case, columns="method", sort=False)
+    table.columns = [f"{method} {wall}" for wall, method in table.columns]
+    return table
+
+
+def real_loops(data):
+    folder = data / "short_axis"
+    for name, clip in json.loads((folder / "clips.json").read_text()).items():
+        cine = ew.read_cine(folder / name)
+        masks = {
+            int(frame): [
+                to_mask(
+                    through_points(np.array(points, float), True, 64), cine.image_shape
+                )
+                for points in outlines.values()
+            ]
+            for frame, outlines in clip.get("outlines", {}).items()
+        }
+        if "labels" in clip:
+            labels = np.asarray(ew.read_labels(folder / clip["labels"]))
+            masks = {t: [x == 1, x > 0] for t, x in enumerate(labels) if x.any()}
+        yield name, cine, np.array(clip["seed"], float), masks
+
+
+def stills(data):
+    rows = []
+    for path in sorted((data / "short_axis_stills").glob("*_gt.png")):
+        labels = np.asarray(Image.open(path))
+        cine = ew.read_cine(path.with_name(path.name.replace("_gt", "")))
+        middle = np.argwhere(labels == 1).mean(axis=0)
+        for seed in middle + SEED_OFFSET * directions(4):
+            for name, method in METHODS.items():
+                scores = overlaps(method(cine, seed)[0], [labels == 1, labels > 0])
+                rows.append({"still": path.stem[:-3], "method": name, **scores})
+    table = side_by_side(rows, "still")
+    table.loc["mean"] = table.mean()
+    show("Dice on stills, mean of four clicks", table.reset_index())
+
+
+def loops(data):
+    rows = []
+    for loop, cine, seed, masks in real_loops(data):
+        for name, method in METHODS.items() if masks else ():
+            walls = method(cine, seed)
+            rows += [
+                {"loop": loop, "method": name, **overlaps(walls[frame], own)}
+                for frame, own in masks.items()
+            ]
+    show("Dice on loops' labelled frames", side_by_side(rows, "loop").reset_index())
+
+
+def simulated(data):
+    rows = []
+    for heart, controls in {"adult": {}, "mouse": MOUSE}.items():
+        for seed, change in enumerate([0.2, 0.3, 0.4, 0.5, 0.6, 0.7], start=100):
+            loop = short_axis_loop(
+                **controls,
+                area_change=change,
+                dropout=0.7,
+                breathing=0.08,
+                beats=2,
+                seed=seed,
+            )
+            # The mouse's distances are scaled up to the adult's 48 mm cavity.
+            scale = loop.cine.pixel_size * 48 / controls.get("size", 48)
+            frames = [loop.ed_frames[0], loop.es_frames[0]]
+            truth = stacked(loop.truth)
+            for name, method in METHODS.items():
+                walls = method(loop.cine, loop.seed + np.array([3, -2]))
+                scored = frames if name == "snake" else range(len(truth))
+                found = np.array([walls[frame] for frame in scored])
+                endo, epi = distances(found * scale, truth[scored] * scale)
+                (ed, es), (true_ed, true_es) = (
+                    [area(each[frame][0]) for frame in frames]
+                    for each in (walls, truth)
+                )
+                points = 100 * abs(es / ed - true_es / true_ed)
+                rows.append(
+                    {
+                        "heart": heart,
+                        "method": name,
+                        "endo mm": endo,
+                        "epi mm": epi,
+                        "area change": points,
+                    }
+                )
+    table = (
+        pd.DataFrame(rows).groupby(["heart", "method"], sort=False).agg(["mean", "max"])
+    )
+    show("Errors on six simulated loops each", table.reset_index())
+
+
+def clicks(data):
+    rows, rng = [], np.random.default_rng(0)
+    for loop, cine, seed, _ in real_loops(data):
+        endo, results = imdp(cine, seed)[:, 0], []
+        for frame in rng.integers(len(cine), size=10):
+            middle = centroid(endo[frame])
+            click = middle + rng.uniform() ** 0.5 / 2 * (
+                rng.choice(endo[frame]) - middle
+            )
+            walls = imdp(cine, click, frame=frame)[:: len(cine) // 8]
+            results.append([[to_mask(w, cine.image_shape) for w in f] for f in walls])
+        pairs = [
+            [dice(a[:, wall], b[:, wall]) for wall in range(2)]
+            for a, b in combinations(np.array(results), 2)
+        ]
+        inner, outer = np.mean(pairs, axis=0)
+        rows.append({"loop": loop, "endo": inner, "epi": outer, "worst": np.min(pairs)})
+    show("Dice between ten clicks on random frames", rows)
+
+
+def phantoms(data):
+    rows = []
+    for figure in 5, 7, 8:
+        for seed in range(PHANTOM_SEEDS):
+            phantom = paper_phantom(figure, seed)
+            truth = stacked(phantom.truth)
+            for name, method in METHODS.items():
+                walls = method(phantom.cine, phantom.seed)[0]
+                endo, epi = distances(walls[np.newaxis], truth)
+                tips = (np.ptp(walls[1, :, 1]) - np.ptp(truth[0, 1, :, 1])) / 2
+                rows.append(
+                    {
+                        "figure": figure,
+                        "method": name,
+                        "endo": endo,
+                        "epi": epi,
+                        "outer tips": tips,
+                    }
+                )
+    table = (
+        pd.DataFrame(rows)
+        .groupby(["figure", "method"], sort=False)
+        .agg(["mean", "max"])
+    )
+    show("Distances in pixels on the paper's phantoms", table.reset_index())
+
+
+def time(data):
+    rows = []
+    for loop, cine, seed, _ in real_loops(data):
+        frames = np.asarray(cine.frames)
+        # A new Cine each time, so that finding the sector is timed too.
+        walls, ours = timed(lambda f=frames, s=seed: imdp(ew.Cine(f), s))
+        _, dis = timed(lambda f=frames, w=walls: track_flow(f, w[0, 1]))
+        rows.append(
+            {
+                "loop": loop,
+                "frames": len(cine),
+                "radius px": radius(walls[0, 1]),
+                "IMDP ms": 1000 * ours,
+                "DIS ms": 1000 * dis,
+                "ratio": ours / dis,
+            }
+        )
+    show("Processor time, one thread", rows)
+
+
+PARTS = {f.__name__: f for f in (stills, loops, simulated, clicks, phantoms, time)}
+
+if __name__ == "__main__":
+    arguments = parse_arguments(__doc__, list(PARTS))
+    for part in arguments.only:
+        PARTS[part](arguments.data)
