@@ -93,8 +93,8 @@ def video(tmp_path):
                 50,
                 {"crf": "8", "qmax": "2" if codec in ("mjpeg", "mpeg4") else "20"},
             )
-            stream.height, stream.width = frames.shape[1:3]
-            stream.pix_fmt = pixels
+            stream.codec_context.height, stream.codec_context.width = frames.shape[1:3]
+            stream.codec_context.pix_fmt = pixels
             if sample_aspect:
                 stream.codec_context.sample_aspect_ratio = sample_aspect
             for index, image in enumerate(frames):

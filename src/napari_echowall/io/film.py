@@ -64,8 +64,9 @@ def save_film(
             {} if is_gif else {"crf": "18", "preset": "veryfast"},
         )
         assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = rows, cols
-        stream.pix_fmt = "pal8" if is_gif else "yuv420p"
+        codec = stream.codec_context
+        codec.height, codec.width = rows, cols
+        codec.pix_fmt = "pal8" if is_gif else "yuv420p"
         palette = np.insert(_PALETTE, 0, 255, axis=1)  # FFmpeg's is ARGB.
         pictures = _draw_walls(track, cine, (rows, cols))
         for index, picture in enumerate(pictures):

@@ -40,7 +40,7 @@ def open_stack(path: Path) -> Iterator[Stack]:
         # Saving page by page makes a series of each page.
         parts = [part for part in tiff.series if part.shape == tiff.series[0].shape]
         parts = parts[:1] if tiff.is_ome else parts
-        sizes = parts[0].sizes
+        sizes = _sizes(parts[0])
         colour = _colour_axis(parts[0])
         others = [
             size
@@ -48,7 +48,7 @@ def open_stack(path: Path) -> Iterator[Stack]:
             if axis not in f"YX{colour}"
         ]
         count = frame_count(others) * len(parts)
-        if count * sizes.get("channel", 1) < claimed:
+        if count * sizes.get("C", 1) < claimed:
             raise EchowallError(DAMAGED)
         frames = (frame for part in parts for frame in _frames(part, colour))
         stack = Stack(frames, (count, page.imagelength, page.imagewidth))
@@ -70,6 +70,10 @@ def _chain_is_broken(tiff: Any) -> bool:
     return bool(struct.unpack(tiff.tiff.offsetformat, link)[0])
 
 
+def _sizes(series: Any) -> dict[str, int]:
+    return dict(zip(series.axes, series.shape, strict=True))
+
+
 def _colour_axis(series: Any) -> str:
     """Return the letter of the axis that holds colour, or an empty string."""
     # tifffile stores a bare array of three or four frames as colour planes.
@@ -77,7 +81,7 @@ def _colour_axis(series: Any) -> str:
         return ""
     if "S" in series.axes:
         return "S"
-    return "C" if series.ndim == 4 and series.sizes.get("channel") == 3 else ""
+    return "C" if series.ndim == 4 and _sizes(series).get("C") == 3 else ""
 
 
 def _frames(series: Any, colour: str) -> Iterator[np.ndarray]:

@@ -33,12 +33,13 @@ def open_stack(path: Path) -> Iterator[Stack]:
 def open_video(file: BinaryIO) -> Iterator[Stack]:
     """Open a video from a file object. The times are filled in as it is decoded."""
     with _container(file) as container:
-        stream = container.streams.video[0]
-        check_size((1, stream.height, stream.width))
+        codec = container.streams.video[0].codec_context
+        check_size((1, codec.height, codec.width))
         count = _count_frames(container)
     with _container(file) as container:
         stream = container.streams.video[0]
-        stream.thread_type = "SLICE"  # Frame threads swallow decoding errors.
+        # Frame threads swallow decoding errors.
+        stream.codec_context.thread_type = "SLICE"
         decoded = container.decode(stream)
         first = next(decoded)
         turns = round(first.rotation / 90)
