@@ -88,11 +88,10 @@ def video(tmp_path):
             "gif": ("gif", "gray"),
         }[name.split(".")[-1]]
         with av.open(str(tmp_path / name), "w", options=options) as container:
-            stream = container.add_stream(
-                codec,
-                50,
-                {"crf": "8", "qmax": "2" if codec in ("mjpeg", "mpeg4") else "20"},
+            quality = (
+                {"qmax": "2"} if codec in ("mjpeg", "mpeg4", "gif") else {"crf": "8"}
             )
+            stream = container.add_stream(codec, 50, quality)
             stream.codec_context.height, stream.codec_context.width = frames.shape[1:3]
             stream.codec_context.pix_fmt = pixels
             if sample_aspect:

@@ -17,6 +17,10 @@ from ..stack import Stack, check_size, timing_facts
 
 # Left to itself, FFmpeg also follows playlists that name other files.
 _OPTIONS = {"format_whitelist": "avi,mov,matroska,gif,asf,mpegts,mpeg,mpegvideo,h264"}
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told not to.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 @contextlib.contextmanager
@@ -52,7 +56,7 @@ def open_video(file: BinaryIO) -> Iterator[Stack]:
 
 def _container(file: BinaryIO) -> Any:
     file.seek(0)
-    container = av.open(file, "r", options=_OPTIONS, metadata_errors="ignore")
+    container = av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS)
     if not container.streams.video:
         container.close()
         raise EchowallError("It has no pictures in it. Give the video of the loop.")
