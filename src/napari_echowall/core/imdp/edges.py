@@ -28,12 +28,16 @@ _NARROW, _WIDE, _THINNEST = 4, 10, 6
 _PERFECT_RISE, _MOST_SPREAD = 1.8, 1.2
 # A step under this share of the grey range means little, however clean the image.
 _FAINT = 0.03
+# An edge's reward for each unit of log strength, the price of a squared step between
+# lines, and a pick's precision for each unit of strength.
 _EDGE_GAIN, _STIFFNESS, _PRECISION = 2.3, 0.13, 0.15
 # SDs in samples: of a pick from the shape, in the first and last round, and of each
 # harmonic of the shape, for both walls together and for each alone.
-_FIRST_SD, _LAST_SD, _SHARED_SD, _OWN_SD = 12.0, 2.3, 1.3, 1.8
+_FIRST_SD, _LAST_SD, _SHARED_SD, _OWN_SD = 10.0, 2.3, 1.3, 1.8
 # The endocardium strays less from the shape, or it would take the papillary muscles.
-_INNER_SHARE = 0.55
+_INNER_SHARE = 0.6
+# A fall counts for less than a rise: it may be the pericardium's back, or a shadow.
+_FALL = 0.85
 _ripple = partial(ring_covariance, corner=3, order=6, harmonics=8)
 # The narrow step over the wide one, at an edge as sharp as scanners show.
 _SHARP = 0.86
@@ -69,13 +73,14 @@ def fit_walls(
     finest, narrow, wide = (_steps(bright, seen, n) for n in (1, _NARROW, _WIDE))
     rise = (narrow / _noise(narrow) + wide / _noise(wide)) / 4
     # Blood is darker than muscle. Beyond lies bright pericardium, or more blood.
-    strengths = np.stack([np.maximum(rise, 0) ** 2, rise**2])
+    strengths = np.stack(
+        [np.maximum(rise, 0) ** 2, np.maximum(rise, -_FALL * rise) ** 2]
+    )
     rewards = _EDGE_GAIN * np.log1p(strengths)
 
     smoothness = np.array([settings.endo_smoothness, settings.epi_smoothness])
-    coupling = (_SHARED_SD**2 + _OWN_SD**2 * np.eye(2)) / np.outer(
-        smoothness, smoothness
-    ) ** 0.5
+    coupling = _SHARED_SD**2 + _OWN_SD**2 * np.eye(2)
+    coupling /= np.sqrt(np.outer(smoothness, smoothness))
     angles = 2 * np.pi * np.arange(lines.count) / lines.count
     prior = np.kron(coupling, _ripple(angles, angles))
     shape = np.repeat(lines.walls, lines.count, axis=1)
@@ -115,7 +120,7 @@ def _trust(strength: np.ndarray, narrow: np.ndarray, wide: np.ndarray) -> np.nda
     """
     sharpness = np.clip(_share(narrow, wide) / _SHARP, 0, 1)
     weak = np.sort(strength)[:, strength.shape[1] * 3 // 10, np.newaxis]
-    return sharpness**16 * np.minimum(weak, 2)
+    return sharpness**16 * np.minimum(weak, 2) ** 2 / 2
 
 
 def _spread(finest: np.ndarray, wide: np.ndarray) -> np.ndarray:
