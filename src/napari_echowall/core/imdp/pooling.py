@@ -20,9 +20,9 @@ from .search import Start
 _POOLED_FRAMES = 12
 # Rays averaged into one scan-line: on a still, on a pooled frame, and for aligning.
 _STILL_RAYS, _POOLED_RAYS, _ALIGNED_RAYS = 8, 4, 2
-# The SD, in epicardial radii, with which one frame alone places the walls. It is
-# loose because an error is mostly shared by all frames, as its correction should be.
-_PLACING = 0.3
+# The SD, in epicardial radii, with which one frame alone places the walls. Against
+# the motion's, it lets a correction fade over about a third of a beat.
+_PLACING = 0.04
 # The edge evidence at which confidence is one half.
 _DOUBTFUL = 0.35
 
