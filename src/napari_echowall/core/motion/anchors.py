@@ -33,6 +33,8 @@ def match_returns(
         np.array, zip(*(item for batch in batches for item in batch), strict=True)
     )
     returns = find_returns(differences, brightness)
+    # A best shift on the rim of the search means that the heart has left it.
+    returns = [k for k in returns if np.abs(shifts[k]).max() < likeness.farthest]
 
     def to_key(place: int) -> Link:
         # A matcher of its own, since threads must not share its scratch space.

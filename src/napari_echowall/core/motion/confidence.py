@@ -20,6 +20,8 @@ _FAINT = (0.25, 0.6)
 _UNRELATED = 0.85
 # A step this much less distinct than the loop's poorer ones has lost the wall.
 _SUDDEN = 0.45
+# A heart that has slid this many radii is beyond anchoring, at the grid's edge.
+_STRAYED = 0.7
 # Factors on the confidence of points that no image has placed.
 _LOST, _UNSEEN = 0.3, 0.4
 
@@ -60,7 +62,8 @@ def rate_points(
     echo = np.maximum(inside, outside) / (np.median(outside) + 1e-12)
     rated = np.interp(echo, _FAINT, (_UNSEEN, 1)) / (1 + (doubt / _TOLERABLE) ** 3)
     confidence = np.insert(rated, frame, 1, axis=0) * np.where(on_tissue, 1, _UNSEEN)
-    confidence[~_reachable(links, count, frame)] *= _LOST
+    strayed = np.abs(moved[:, 0].mean(axis=1)).max(axis=1) > _STRAYED * radius
+    confidence[strayed | ~_reachable(links, count, frame)] *= _LOST
     return confidence
 
 

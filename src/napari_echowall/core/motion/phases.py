@@ -33,6 +33,7 @@ class Likeness:
     def __init__(self, walls: Walls, frame: int) -> None:
         grid, self._black = walls.grid, walls.black
         self._reach = max(round(_REACH * walls.radius / _SCALE), 2)
+        self.farthest = _SCALE * self._reach
         rim = max(round(_RIM * walls.radius / _SCALE), 1)
         # A square, so that a whole thumbnail is one search window.
         wall, step = grid.to_image(walls.bands[0].wall), _SCALE * grid.step
