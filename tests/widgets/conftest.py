@@ -12,6 +12,8 @@ import pytest
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE))
 
+_SIZE = (1100, 560)  # Drawing in software takes time in proportion to the canvas.
+
 # Qt aborts the process when it has no display, so the trial runs in another.
 _TRIAL = """
 from qtpy.QtGui import QOpenGLContext
@@ -55,7 +57,7 @@ def one_viewer():
 
     get_settings(path=None)  # Neither read nor write the user's own preferences.
     viewer = napari.Viewer()
-    User(viewer).close_dock()
+    User(viewer, size=_SIZE).close_dock()
     # napari collects garbage for each layer removed; this makes that quick.
     gc.collect()
     gc.freeze()
@@ -93,7 +95,7 @@ def user(one_viewer, answers, monkeypatch):
 
     errors = []
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, _: errors.append(error))
-    user = User(one_viewer)
+    user = User(one_viewer, size=_SIZE)
     yield user
     user.session.cancel()
     user.wait()

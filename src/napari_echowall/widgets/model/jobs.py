@@ -62,6 +62,7 @@ class Job(QObject):
         self.fraction = fraction
 
     def _run(self, work: Work) -> None:
+        outcome: tuple[Any, Exception | None]
         try:
             outcome = work(self._report), None
         except Exception as error:

@@ -40,21 +40,19 @@ def read_layer(layer: Image) -> Cine:
             "frames, rows and columns: split the stack into its channels or slices."
         )
     frames = pixels(layer)
-    if layer.ndim == 2:
-        frames = np.asarray(frames)[np.newaxis]
-    if layer.rgb:
-        frames = _grey(frames)
+    if layer.rgb or layer.ndim == 2:
+        frames = _grey_stack(frames, layer.ndim)
     known = facts(layer)
     steps = pixel_steps(layer)
-    lengths = [_convert(steps[axis], layer.units[axis], "mm") for axis in (-2, -1)]
-    spacing = None if None in lengths else tuple(np.round(lengths, 12))
+    row, col = (_convert(steps[axis], layer.units[axis], "mm") for axis in (-2, -1))
+    spacing = (round(row, 12), round(col, 12)) if row and col else None
     unchanged = spacing and np.allclose(spacing, known.get("spacing") or 0)
     times, timing_source = known.get("times"), known.get("timing_source")
     if times is None or len(times) != frames.shape[0]:
         interval = _convert(steps[0], layer.units[0], "s")
         times = None if interval is None else interval * np.arange(frames.shape[0])
         timing_source = "the layer's scale"
-    region = known.get("region")
+    region: Any = known.get("region")
     return Cine(
         frames,
         spacing,
@@ -141,8 +139,11 @@ def _convert(value: float, unit: Any, wanted: Any) -> float | None:
     return float((value * unit).to(wanted).magnitude)
 
 
-def _grey(colour: Any) -> LazyFrames:
-    def make(frame: int) -> np.ndarray:
-        return to_grey(np.asarray(colour[frame])[..., :3])
+def _grey_stack(data: Any, ndim: int) -> LazyFrames:
+    """Return a still or a colour loop as (T, rows, cols), loading none of it yet."""
 
-    return LazyFrames(make, colour.shape[:3], colour.dtype)
+    def make(frame: int) -> np.ndarray:
+        image = np.asarray(data if ndim == 2 else data[frame])
+        return image if image.ndim == 2 else to_grey(image[..., :3])
+
+    return LazyFrames(make, (1, *data.shape[:ndim])[-3:], data.dtype)

@@ -373,15 +373,20 @@ class Session(QObject):
         if case is None or self._rearranging:
             return
         with self.reporting():
-            if case.layer.data is case.data:
+            layer, known = case.layer, dict(case.layer.metadata)
+            if layer.data is not case.data and loop_layer.facts(layer):
+                # They are no longer the file's pixels.
+                layer.metadata[loop_layer.KEY] = loop_layer.facts(layer) | {
+                    "path": None
+                }
+            if layer.data is case.data or not (case.layers or case.whole or case.track):
                 self.reread(case)
                 return
             # Other pixels are another loop. The contours stay with the old ones.
-            layer = case.layer
             case.layer = Image(
                 case.data,
                 name=f"{layer.name} (before)",
-                metadata=dict(layer.metadata),
+                metadata=known,
                 **loop_layer.placement(layer),
             )
             fresh = self._watch(layer)
@@ -389,7 +394,7 @@ class Session(QObject):
                 fresh.guests, case.guests = case.guests, []
             if case is self.case:
                 self.activate(fresh)
-            if not case.unsaved:
+            if case.track is None:
                 self.close_case(case)
             self.layers_changed.emit()
 

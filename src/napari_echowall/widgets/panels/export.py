@@ -12,6 +12,7 @@ import napari_echowall as ew
 from ... import io
 from ..model.case import Case
 from ..model.frames import LazyFrames
+from ..model.loop_layer import facts
 from ..model.session import Session
 from ..parts import dialogs
 from ..parts.controls import Fold, labelled, row, text
@@ -216,8 +217,9 @@ class ExportPanel(Panel):
 
 def _unchanged_file(case: Case) -> Path | None:
     """Return the loop's file, if it holds just the frames that were tracked."""
-    path = case.path
-    return path if path is not None and case.whole is None and path.exists() else None
+    # Another reader may have made other frames of it.
+    ours = facts(case.layer).get("path") and case.whole is None
+    return case.path if ours and case.path and case.path.exists() else None
 
 
 def _free_path(folder: Path, stem: str, suffix: str) -> Path:

@@ -22,7 +22,7 @@ from ..model.warm_up import warm_up
 from ..views.contours import ContourLayers
 from ..views.keys import bind_keys
 from .controls import SPACING, column
-from .guard import CloseGuard, WheelGuard
+from .guard import WheelGuard, WindowGuard
 from .header import Header
 from .panel import Panel
 from .status import Status
@@ -110,7 +110,7 @@ class Dock(QWidget):
             while window is not None and not window.inherits("QMainWindow"):
                 window = window.parentWidget()
             if window is not None:
-                window.installEventFilter(self.session.helper(CloseGuard))
+                self.session.helper(WindowGuard).watch(window)
         return super().event(event)
 
     def _follow_theme(self) -> None:

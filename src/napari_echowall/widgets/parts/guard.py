@@ -1,17 +1,31 @@
-"""Event filters against accidents."""
+"""Guards against accidents."""
 
 from qtpy.QtCore import QEvent, QObject
+from qtpy.QtWidgets import QMainWindow, QOpenGLWidget
 
 from ..model.session import Session
 from . import dialogs
 
 
-class CloseGuard(QObject):
-    """Asks before napari closes on unsaved corrections, even with no dock open."""
+class WindowGuard(QObject):
+    """Protects the session's work from the main window, even with no dock open."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
+        self._canvas: QOpenGLWidget | None = None
+        session.viewer.layers.events.removing.connect(self._before_removal)
+
+    def watch(self, window: QMainWindow) -> None:
+        """Start guarding the viewer's window."""
+        window.installEventFilter(self)
+        self._canvas = window.centralWidget().findChild(QOpenGLWidget)
+
+    def _before_removal(self) -> None:
+        # napari frees a layer's OpenGL objects in whichever context is current. If
+        # that is Qt's own, Mesa can crash at a later draw.
+        if self._canvas is not None:
+            self._canvas.makeCurrent()
 
     def eventFilter(self, window: QObject, event: QEvent) -> bool:
         """Ask before the user closes the window; a script's ``close()`` goes ahead."""
