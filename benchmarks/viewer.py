@@ -9,6 +9,7 @@ import itertools
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import napari
@@ -21,7 +22,7 @@ from napari_echowall.io import save_cine
 from napari_echowall.widgets.model.opening import add_loop
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "widgets"))
-from user import User, pause
+from user import User, pause, wait_for_jobs
 
 SIZES = {
     "small": (30, (240, 320)),
@@ -62,6 +63,12 @@ def seconds(action):
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
+
+
+def watch(name, action):
+    with Stalls() as stalls:
+        taken = seconds(action)
+    return {"feature": name, "s": taken, "longest stall, s": stalls.longest}
 
 
 def scrub(user):
@@ -155,10 +162,7 @@ def steps(user, size, folder):
     yield "measure", lambda: user.go_to("Measure")
     labels = np.zeros(session.cine.frames.shape, np.uint8)
     labels[: len(beat.truth)] = beat.truth.to_labels()
-    truth = user.viewer.add_labels(
-        labels, scale=session.case.layer.scale, visible=False
-    )
-    truth.units = session.case.layer.units
+    truth = user.viewer.add_labels(**user.over_loop(labels), visible=False)
     yield "score 30 frames", lambda: user.go_to("Score")
     user.go_to("Export")
     yield "save track", saving("Save track…", ".echowall")
@@ -173,12 +177,9 @@ def features(user, size):
     with tempfile.TemporaryDirectory() as folder:
         for name, action in steps(user, size, Path(folder)):
             user.wait(0.2)
-            with Stalls() as stalls:
-                taken = seconds(action)
+            rows.append(watch(name, action))
             assert not user.dock.status.refused, user.message
-            rows.append(
-                {"feature": name, "s": taken, "longest stall, s": stalls.longest}
-            )
+
     count, shape = SIZES[size]
     show(f"Through the dock, {count} frames of {shape[0]}x{shape[1]}", rows)
 
@@ -186,12 +187,16 @@ def features(user, size):
 def main():
     parts = parse_arguments(__doc__, ["latencies", *SIZES]).only
     viewer = napari.Viewer()
-    user = User(viewer, wait=False)
-    with Stalls() as stalls:
-        taken = seconds(user.wait)
-    show(
-        "Warm-up in the background", [{"s": taken, "longest stall, s": stalls.longest}]
-    )
+    pause(1)
+    dock = partial(viewer.window.add_plugin_dock_widget, "napari-echowall", "Echowall")
+    rows = [watch("open the dock", dock), watch("warm-up", wait_for_jobs)]
+    user = User(viewer)
+    empty = np.zeros((30, 240, 320), np.uint8)
+    rows += [
+        watch("napari alone: add Labels", lambda: (viewer.add_labels(empty), pause())),
+        watch("napari alone: remove it", lambda: (viewer.layers.pop(), pause())),
+    ]
+    show("Start", rows)
     for part in parts:
         latencies(user) if part == "latencies" else features(user, part)
     viewer.close()

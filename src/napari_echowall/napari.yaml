@@ -18,7 +18,7 @@ contributions:
       python_name: napari_echowall.widgets.docks:TrackDock
     - id: napari-echowall.metrics
       title: Score the walls against labels
-      python_name: napari_echowall.widgets.docks:MetricsDock
+      python_name: napari_echowall.widgets.panels.metrics:MetricsDock
     - id: napari-echowall.measure
       title: Measure heart function
       python_name: napari_echowall.widgets.measure:MeasureDock

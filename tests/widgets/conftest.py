@@ -9,28 +9,24 @@ from pathlib import Path
 
 import pytest
 
+from napari_echowall.cli.demo import _TRY_QT
+
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE))
 
 _SIZE = (1100, 560)  # Drawing in software takes time in proportion to the canvas.
 
-# Qt aborts the process when it has no display, so the trial runs in another.
-_TRIAL = """
-from qtpy.QtGui import QOpenGLContext
-from qtpy.QtWidgets import QApplication
-app = QApplication([])
-assert app.platformName() not in ("offscreen", "minimal"), "there is no display"
-assert QOpenGLContext().create(), "there is no OpenGL"
-"""
-
 
 @cache
 def _why_no_qt():
+    """Qt aborts the process when it has no display, so another one tries."""
     trial = subprocess.run(
-        [sys.executable, "-c", _TRIAL], capture_output=True, text=True
+        [sys.executable, "-c", _TRY_QT], capture_output=True, text=True
     )
     if trial.returncode == 0:
         return None
+    if "AssertionError" in trial.stderr:
+        return "Qt has no display with OpenGL"
     lines = trial.stderr.strip().splitlines() or [f"status {trial.returncode}"]
     return f"Qt cannot start: {lines[-1 if 'Traceback' in trial.stderr else 0]}"
 

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from qtpy.QtGui import QCloseEvent
+from qtpy.QtGui import QCloseEvent, QOpenGLContext
 from qtpy.QtWidgets import QApplication
 from user import pause
 
@@ -187,3 +187,15 @@ def test_a_saved_track_opens_to_be_corrected(user, apical, tmp_path, track_first
     user.show_frame(6)
     user.drag(user.handles()[3], user.handles()[3] + 4)
     assert user.session.track.key_frames == (0, 6)
+
+
+def test_a_layer_is_freed_in_the_canvas_own_opengl_context(user, apical, monkeypatch):
+    user.add_loop(apical.cine, "heart")
+    contexts = []
+    # napari collects garbage just before it frees the layer's OpenGL objects.
+    monkeypatch.setattr(
+        "gc.collect", lambda: contexts.append(QOpenGLContext.currentContext())
+    )
+    user.canvas.doneCurrent()
+    user.viewer.layers.remove("heart")
+    assert contexts[0] == user.canvas.context()

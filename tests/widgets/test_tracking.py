@@ -11,6 +11,7 @@ import napari_echowall as ew
 from napari_echowall import io
 from napari_echowall.core.contours.geometry import project
 from napari_echowall.core.settings.spdaf import SpdafSettings
+from napari_echowall.widgets.demo import show_demo
 from napari_echowall.widgets.panels.initialise import InitialisePanel
 from napari_echowall.widgets.panels.metrics import MetricsPanel
 from napari_echowall.widgets.panels.track import TrackPanel
@@ -163,3 +164,11 @@ def test_every_step_fits_a_small_screen_in_both_themes(tracked):
         (page,) = (a for a in tracked.dock.findChildren(QScrollArea) if a.isVisible())
         assert not page.horizontalScrollBar().maximum(), step
         assert step == "Measure" or not page.verticalScrollBar().maximum(), step
+
+
+def test_the_demo_ends_with_a_tracked_sample(user, monkeypatch):
+    monkeypatch.setattr("napari.Viewer", lambda title: user.viewer)
+    show_demo(block=False)
+    user.wait()
+    scores = ew.compare(user.session.track, user.viewer.layers["apical truth"].data)
+    assert scores.dice.min() > 0.9

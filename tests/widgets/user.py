@@ -32,18 +32,30 @@ def pause(seconds=0.0):
         QApplication.processEvents()
 
 
+def wait_for_jobs(rest=0.02):
+    """Run the event loop until no work is left."""
+    end = time.perf_counter() + _PATIENCE_S
+    pause(rest)
+    while Job.any_running():
+        assert time.perf_counter() < end, "a job never ended"
+        pause(0.005)
+        if not Job.any_running():
+            pause(rest)
+
+
 class User:
     """Events go to the window, so they reach only what a person could reach."""
 
-    def __init__(self, viewer, dock="Echowall", size=(1366, 768), wait=True):
+    wait = staticmethod(wait_for_jobs)
+
+    def __init__(self, viewer, dock="Echowall", size=(1366, 768)):
         self.viewer = viewer
         self.dock = self.open_dock(dock)
         self.session = session_of(viewer)
         self.window = self.dock.window()
         viewer.window.resize(*size)
         self.canvas = self.window.findChild(QOpenGLWidget)
-        if wait:
-            self.wait()
+        self.wait()
 
     def open_dock(self, name):
         window = self.viewer.window
@@ -61,16 +73,6 @@ class User:
     @property
     def message(self):
         return self.dock.status.message.text()
-
-    def wait(self, rest=0.02):
-        """Wait until no work is left."""
-        end = time.perf_counter() + _PATIENCE_S
-        pause(rest)
-        while Job.any_running():
-            assert time.perf_counter() < end, "a job never ended"
-            pause(0.005)
-            if not Job.any_running():
-                pause(rest)
 
     def button(self, text):
         found = [

@@ -9,7 +9,7 @@
 ``parts``
     What panels are built from: `Panel`, `Dock`, forms, tables, plots and dialogs.
 ``panels``
-    One step of the job each. ``docks`` stacks them into what the manifest names.
+    One step of the job each. ``docks`` and ``guide`` stack them into docks.
 
 A panel reads ``self.session.cine`` and ``self.session.track`` in `Panel.refresh`,
 and changes them only through the session. Workers get values and return values;

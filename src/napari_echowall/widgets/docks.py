@@ -1,4 +1,4 @@
-"""The docks that the manifest names."""
+"""The single docks, less those with tables, which are slower to import."""
 
 from .panels.correct import CorrectPanel
 from .panels.despeckle import DespecklePanel
@@ -6,7 +6,6 @@ from .panels.diagnostics import DiagnosticsPanel
 from .panels.export import ExportPanel
 from .panels.initialise import InitialisePanel
 from .panels.loop import LoopPanel
-from .panels.metrics import MetricsPanel
 from .panels.track import TrackPanel
 from .parts.dock import Dock
 
@@ -27,9 +26,3 @@ class TrackDock(Dock):
     """Track from the clicks, correct and save."""
 
     PANELS = (TrackPanel, CorrectPanel, DiagnosticsPanel, ExportPanel)
-
-
-class MetricsDock(Dock):
-    """Score a track against labels."""
-
-    PANELS = (MetricsPanel,)

@@ -12,7 +12,6 @@ from .panels.diagnostics import DiagnosticsPanel
 from .panels.export import ExportPanel
 from .panels.initialise import InitialisePanel
 from .panels.loop import LoopPanel
-from .panels.metrics import MetricsPanel
 from .panels.track import TrackPanel
 from .parts.controls import Switch
 from .parts.dock import Dock
@@ -95,17 +94,17 @@ class EchowallDock(Dock):
 
 
 def _panels(step: str) -> Sequence[type[Panel]]:
-    if step == "Measure":
-        # Its plots and tables take a while to import, so not before they are wanted.
+    if step in ("Measure", "Score"):
+        # Plots and tables take a while to import, so not before they are wanted.
         from .measure import MeasureDock
+        from .panels.metrics import MetricsDock
 
-        return MeasureDock.PANELS
+        return (MeasureDock if step == "Measure" else MetricsDock).PANELS
     pages: dict[str, Sequence[type[Panel]]] = {
         "Open": (LoopPanel,),
         "Despeckle": (DespecklePanel,),
         "Track": (InitialisePanel, TrackPanel),
         "Correct": (CorrectPanel, DiagnosticsPanel),
-        "Score": (MetricsPanel,),
         "Export": (ExportPanel,),
     }
     return pages[step]

@@ -10,7 +10,7 @@ def wall_of(closed, ripple=0.0):
     radius = 50 + ripple * np.sin(turn * 14)
     wall = radius[:, None] * np.column_stack([np.sin(turn), np.cos(turn)])
     positions = even_positions(64, closed)
-    return wall, positions, wall[positions.astype(int)]
+    return wall, positions, wall[positions]
 
 
 @pytest.mark.parametrize("closed", [True, False])
@@ -19,7 +19,7 @@ def test_a_dragged_handle_bends_the_wall_smoothly_and_only_nearby(closed, index)
     wall, positions, handles = wall_of(closed)
     handles[index] *= 1.1
     bent, _ = reshape(wall, closed, positions, handles)
-    np.testing.assert_allclose(bent[positions.astype(int)], handles, atol=1e-9)
+    np.testing.assert_allclose(bent[positions], handles, atol=1e-9)
     moved = np.linalg.norm(bent, axis=1) - 50
     assert 5 <= np.count_nonzero(np.abs(moved) > 1e-9) <= 22
     assert np.abs(np.diff(moved, 2)).max() < 0.2 * moved.max()
@@ -29,7 +29,7 @@ def test_dragging_irons_out_ripples_between_the_neighbours():
     wall, positions, handles = wall_of(True, ripple=2)
     handles[3] += 0.1
     bent, _ = reshape(wall, True, positions, handles)
-    near = slice(int(positions[2]), int(positions[4]) + 1)
+    near = slice(positions[2], positions[4] + 1)
     before, after = (np.abs(np.diff(w[near], 3, axis=0)).max() for w in (wall, bent))
     assert after < before / 4
 

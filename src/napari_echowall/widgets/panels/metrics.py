@@ -14,6 +14,7 @@ from ..model.jobs import Latest
 from ..model.session import Session
 from ..parts import dialogs
 from ..parts.controls import Fold, column, drop_down, labelled, row, text
+from ..parts.dock import Dock
 from ..parts.labels import LabelsChoice
 from ..parts.panel import Panel
 from ..parts.table import Table
@@ -171,6 +172,12 @@ class MetricsPanel(Panel):
             self.refresh_if_shown()
 
         self.session.run("Comparing filters", work, show)
+
+
+class MetricsDock(Dock):
+    """Score a track against labels."""
+
+    PANELS = (MetricsPanel,)
 
 
 def _score(track: Track, labels: Any, values: Any) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -16,7 +16,7 @@ from qtpy.QtCore import QObject, QTimer, Signal
 
 import napari_echowall as ew
 
-from ...core.contours import geometry, spline
+from ...core.contours import geometry
 from ...core.track import CAVITY, Track
 from ..model import loop_layer
 from ..model.case import Case
@@ -175,8 +175,7 @@ class ContourLayers(QObject):
         return state.handles.get((wall, frame), usual)
 
     def _vertices(self, track: Track, frame: int, wall: str) -> np.ndarray:
-        positions = self._positions(wall, frame)
-        return spline.at_positions(track.walls[wall][frame], positions, track.closed)
+        return track.walls[wall][frame, self._positions(wall, frame)]
 
     def _draw_handles(self, track: Track) -> None:
         session, loop = self._session, self._session.need_case().layer

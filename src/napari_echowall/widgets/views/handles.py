@@ -5,9 +5,8 @@ from frame to frame.
 """
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
-from ...core.contours import geometry, spline
+from ...core.contours import geometry
 from ...core.errors import EchowallError
 
 _SPANS = 12
@@ -18,8 +17,8 @@ _UNMOVED = 0.01  # Pixels. A Shapes layer rounds to float32.
 def even_positions(count: int, closed: bool) -> np.ndarray:
     """Return the usual handles on a wall of `count` points; one sits on the apex."""
     if closed:
-        return np.linspace(0, count, _SPANS, endpoint=False).round()
-    return np.linspace(0, count - 1, _SPANS + 1).round()
+        return np.linspace(0, count, _SPANS, endpoint=False).round().astype(int)
+    return np.linspace(0, count - 1, _SPANS + 1).round().astype(int)
 
 
 def unmoved(before: np.ndarray, after: np.ndarray) -> bool:
@@ -38,7 +37,7 @@ def reshape(
         The wall's N points moved, and the handles, with any that was added or
         removed. None if the vertices are not these handles at all.
     """
-    handles = spline.at_positions(wall, positions, closed)
+    handles = wall[positions]
     extra = len(vertices) - len(handles)
     if extra == 0:
         (moved,) = np.nonzero(np.abs(vertices - handles).max(axis=1) > _UNMOVED)
@@ -72,7 +71,7 @@ def _with_handle(
         nearest = geometry.project(vertex[np.newaxis], wall, closed)[1][0]
         place = free[np.abs(free - nearest).argmin()]
     positions = np.union1d(positions, [place])
-    handles = spline.at_positions(wall, positions, closed)
+    handles = wall[positions]
     handles[positions == place] = vertex
     return _mend(wall, closed, positions, handles, place)
 
@@ -85,7 +84,7 @@ def _without_handle(
     if not closed and index in (0, len(positions) - 1):
         raise EchowallError("The handle on a hinge cannot be removed. Drag it instead.")
     kept = np.delete(positions, index)
-    handles = spline.at_positions(wall, kept, closed)
+    handles = wall[kept]
     return _mend(wall, closed, kept, handles, positions[index])
 
 
@@ -94,7 +93,7 @@ def _mend(
     closed: bool,
     positions: np.ndarray,
     handles: np.ndarray,
-    place: float,
+    place: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Put the spline through the handles in place of the wall round `place`.
 
@@ -116,6 +115,8 @@ def _spread(
     values: np.ndarray, positions: np.ndarray, wall: np.ndarray, closed: bool
 ) -> np.ndarray:
     """Interpolate a value at each handle to every point of the wall."""
+    from scipy.interpolate import CubicSpline  # Slow to import, so not with the dock.
+
     knots = _knots(positions, wall, closed)
     values = geometry.with_closing_point(values, closed)
     ends = "periodic" if closed else "natural"
