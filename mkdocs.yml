@@ -16,5 +16,35 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+hooks: [docs/settings_hook.py]
 nav:
-  - index.md
+  - Home: index.md
+  - Tutorials:
+      - tutorials/short-axis.md
+      - tutorials/apical.md
+  - Using it:
+      - viewer.md
+      - files.md
+      - despeckling.md
+      - measuring.md
+      - scripting.md
+      - command-line.md
+      - batch.md
+  - Methods:
+      - methods/imdp.md
+      - methods/spdaf.md
+      - methods/outline.md
+      - methods/simulator.md
+  - Accuracy and speed:
+      - Overview: accuracy/index.md
+      - accuracy/long-axis.md
+      - accuracy/three-clicks.md
+      - accuracy/short-axis.md
+      - accuracy/despeckling.md
+      - accuracy/function.md
+      - accuracy/viewer.md
+      - accuracy/speed.md
+  - Reference:
+      - api.md
+      - architecture.md
+      - releasing.md
