@@ -59,6 +59,14 @@ def test_short_axis_takes_one_click_and_two_buttons(user, short_axis):
     user.go_to("Export")
     assert "scan-lines" not in user.viewer.layers
 
+    user.show_frame(7)
+    user.go_to("Track")
+    user.press("Inner wall")
+    wall = user.session.track.endo[7]
+    user.click(held := wall[20] + 0.15 * (wall[20] - wall.mean(axis=0)))
+    user.press("Track again")
+    assert project(held[None], user.session.track.endo[7], True)[0] < 1
+
 
 def test_long_axis_takes_three_clicks_and_two_buttons(user, apical):
     user.add_loop(apical.cine, "heart")
@@ -76,6 +84,12 @@ def test_long_axis_takes_three_clicks_and_two_buttons(user, apical):
     user.press("What the tracker saw")
     user.show_frame(5)
     assert set(user.viewer.layers["gates"].data[:, 0, 0]) == {5}
+
+    user.go_to("Track")
+    user.press("Inner wall")
+    assert user.session.frame == 3
+    user.go_to("Correct")
+    assert user.viewer.layers.selection.active.name == "contours"
 
 
 def test_any_image_and_any_points_layer_will_do(user, apical):

@@ -113,12 +113,17 @@ class DespecklePanel(Panel):
             if case not in session.cases:
                 return
             case.despeckled = frames
+            if session.layer(PREVIEW, case) and not session.layer(DESPECKLED, case):
+                # Renaming is much quicker in napari than removing and adding.
+                case.layers[DESPECKLED] = case.layers.pop(PREVIEW)
+                case.layers[DESPECKLED].name = DESPECKLED
+            if self.shown:
+                self.preview.setChecked(False)
             _show_image(session, case, DESPECKLED, frames)
             session.notify("Hide the layer 'despeckled' to see the original.")
             session.unsaved_changed.emit()
 
         session.run("Despeckling", work, show)
-        self.preview.setChecked(False)
 
     def _reset_strength(self) -> None:
         self.strength.setValue(self._usual_strength)

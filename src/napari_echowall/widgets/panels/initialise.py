@@ -14,8 +14,8 @@ from ..model.session import Session
 from ..parts import colours, dialogs
 from ..parts.controls import Fold, LayerChoice, Switch, labelled, row, text
 from ..parts.panel import Panel
-from ..views.clicks import CAVITY, INNER, OUTER, PREVIEW, ROLES, ClickLayers, Clicks
-from ..views.contours import WALLS, wall_lines
+from ..views.clicks import CAVITY, INNER, OUTER, PREVIEW, ClickLayers, Clicks
+from ..views.contours import WALLS, ContourLayers, wall_lines
 from ..views.lines import Line, draw_lines
 
 _GATE_OPACITY = "60"
@@ -116,10 +116,13 @@ class InitialisePanel(Panel):
             self._show_preview(None)
 
     def leave(self) -> None:
-        """Take the preview away."""
+        """Take the preview away, and give the canvas back to any contours."""
         self._previews.drop()
         self._draw([], 0)
         self.session.remove_layer(PREVIEW)
+        if self.session.track is not None and self._clicks.armed():
+            self._clicks.hide(self.session.need_case())
+            self.session.helper(ContourLayers).use_tool()
 
     def _choose_view(self) -> None:
         self._clicks.set_view(self.view.value())
@@ -128,11 +131,7 @@ class InitialisePanel(Panel):
         self._clicks.use_source(self.source.layer())
 
     def _show_target(self) -> None:
-        active = self.session.viewer.layers.selection.active
-        armed = [
-            r for r in ROLES if active is not None and self.session.layer(r) is active
-        ]
-        self.target.set_value(armed[0] if armed else None)
+        self.target.set_value(self._clicks.armed())
 
     def _clear(self) -> None:
         self._clicks.use_source(None)

@@ -138,11 +138,30 @@ class ClickLayers(QObject):
         if role != OUTER and (source := self.source()) is not None:
             self._take_over(source)
         layer = self._own_layer(role)
-        layer.visible = True
+        if not all(own.visible for own in self._own_layers()):
+            self._show_again()
         session.viewer.layers.selection.active = layer
         layer.mode = "add"
         self.changed.emit()
         return layer
+
+    def armed(self) -> str | None:
+        """Return the role whose layer is selected, if any."""
+        active = self._session.viewer.layers.selection.active
+        return next(
+            (r for r in ROLES if active and self._session.layer(r) is active), None
+        )
+
+    def _own_layers(self) -> list[Points]:
+        return [layer for layer in map(self._session.layer, ROLES) if layer is not None]
+
+    def _show_again(self) -> None:
+        """Bring back the clicks that made the track, on the frame that they need."""
+        for layer in self._own_layers():
+            layer.visible = True
+        if self._count(INNER) or self._count(OUTER):
+            with contextlib.suppress(EchowallError):
+                self._session.frame = self.read().frame
 
     def _take_over(self, source: Points) -> None:
         """Go on from the points of a user's layer, which stays as it is."""
@@ -157,6 +176,7 @@ class ClickLayers(QObject):
             points = clicks.endo if clicks.seed is None else clicks.seed[np.newaxis]
             layer.data = loop_layer.on_frame(points, clicks.frame, layer)
             source.visible = False
+            self._session.frame = clicks.frame
 
     def _own_layer(self, role: str) -> Points:
         session, case = self._session, self._session.need_case()
@@ -184,10 +204,9 @@ class ClickLayers(QObject):
 
     def clear(self) -> None:
         """Remove our clicks."""
-        for layer in map(self._session.layer, ROLES):
-            if layer is not None:
-                layer.selected_data = set()
-                layer.data = layer.data[:0]
+        for layer in self._own_layers():
+            layer.selected_data = set()
+            layer.data = layer.data[:0]
 
     def set_find_outer(self, wanted: bool) -> None:
         """Say whether to seek the epicardium if it has no clicks."""
@@ -216,13 +235,16 @@ class ClickLayers(QObject):
         if (source := self.source()) is not None:
             alone = len(source.data) == 1 and case.closed is not False
             layers |= {CAVITY: None, INNER: None} | {CAVITY if alone else INNER: source}
-        points, frames = dict.fromkeys(ROLES, np.empty((0, 2))), set()
+        points = dict.fromkeys(ROLES, np.empty((0, 2)))
+        on: dict[str, set[int]] = {role: set() for role in ROLES}
         for role, layer in layers.items():
             if layer is not None and len(layer.data):
                 placed = loop_layer.to_pixels(layer.data, layer, case.layer)
                 points[role] = case.cine.check_points(placed[:, -2:], "clicks")
                 if min(layer.ndim, case.layer.ndim) > 2:
-                    frames |= set(np.rint(placed[:, 0]).astype(int).tolist())
+                    on[role] = set(np.rint(placed[:, 0]).astype(int).tolist())
+        # The walls move, but the middle of the cavity serves on any frame.
+        frames = on[INNER] | on[OUTER] or on[CAVITY]
         if len(frames) > 1:
             first, second, *_ = sorted(frames)
             raise EchowallError(
