@@ -91,16 +91,17 @@ class Grid:
         rows, cols = (slice(int(i.min()), int(i.max()) + 1) for i, _ in self._taps)
         return rows, cols
 
+    @cached_property
+    def _taps_in_window(self) -> tuple[np.ndarray, ...]:
+        (rows, row_weights), (cols, col_weights) = self._taps
+        return rows - rows[0, 0], row_weights, cols - cols[0, 0], col_weights
+
     def _resample(self, window: np.ndarray) -> np.ndarray:
         stored = np.uint8 if window.dtype == np.uint8 else np.float32
-        (rows, row_weights), (cols, col_weights) = self._taps
         result = np.empty(self.shape, np.float32)
         _resample(
-            np.require(window, stored, ("C", "W")),
-            rows - rows[0, 0],
-            row_weights,
-            cols - cols[0, 0],
-            col_weights,
+            np.array(window, stored, order="C"),
+            *self._taps_in_window,
             np.empty(window.shape[1], np.float32),
             result,
         )

@@ -23,15 +23,9 @@ def match_returns(
         return {}, []
     key = walls.read(frames[0])
     likeness = Likeness(walls, frames[0])
-    batches = map_in_order(
-        lambda batch: [likeness.compare(frame) for frame in batch],
-        _in_batches(frames, BATCH),
-        workers,
-        stage(progress, 0, 0.7),
-    )
-    differences, brightness, shifts = map(
-        np.array, zip(*(item for batch in batches for item in batch), strict=True)
-    )
+    batches = [frames[start : start + BATCH] for start in range(0, len(frames), BATCH)]
+    compared = map_in_order(likeness.compare, batches, workers, stage(progress, 0, 0.7))
+    differences, brightness, shifts = map(np.concatenate, zip(*compared, strict=True))
     returns = find_returns(differences, brightness)
     # A best shift on the rim of the search means that the heart has left it.
     returns = [k for k in returns if np.abs(shifts[k]).max() < likeness.farthest]
@@ -66,7 +60,3 @@ def match_pairs(
         return Link(source, target, walls.find(matchers, walls.read(target), expected))
 
     return list(map_in_order(match, pairs, workers, progress))
-
-
-def _in_batches(frames: np.ndarray, size: int) -> list[np.ndarray]:
-    return [frames[start : start + size] for start in range(0, len(frames), size)]

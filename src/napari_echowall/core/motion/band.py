@@ -61,16 +61,12 @@ class Patches:
         places = spline.even_positions(len(wall), level.along, closed)
         rows = _rows(wall, closed, radius * np.array(level.depths), radius)
         sites = spline.at_positions(rows, places[np.newaxis], closed).reshape(-1, 2)
-        self._sites = to_level(sites, level.scale)
+        self.sites = to_level(sites, level.scale)
         basis = spline.basis(level.along, CONTROLS, closed)
         self.basis = np.tile(basis, (len(rows), 1))
         line = np.exp(-(np.linspace(-1, 1, level.patch) ** 2))
         line = np.pad(line, (level.reach + 1) // 2).astype(np.float32)
         self.taper = np.outer(line, line).ravel()
-
-    def sites(self, pose: np.ndarray) -> np.ndarray:
-        """Return the patches' (S, 2) centres in a pose, in the level's own pixels."""
-        return self._sites + self.basis @ (pose.reshape(2, -1).T / self.level.scale)
 
 
 class Band:

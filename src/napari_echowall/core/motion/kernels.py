@@ -3,7 +3,8 @@
 A patch is stored flat, with the row pitch of the square window that it slides
 over and zero weight in the padding. Each trial shift is then one contiguous
 weighted sum, which the compiler vectorises. Unsigned indices spare it the check
-for negative ones.
+for negative ones. A whole match is one call, because threads that take the GIL
+back between many short calls spend their time waiting for it.
 """
 
 import numpy as np
@@ -18,8 +19,90 @@ _COST_FLOOR = 0.06
 _STEEPEST = 1.5
 
 
+LevelState = tuple[
+    tuple[int, int, tuple[float, ...]],
+    tuple[np.ndarray, ...],
+    np.ndarray,
+    tuple[np.ndarray, ...],
+]
+"""A level's constants, patches, memory and scratch space, as `matcher` lays out."""
+
+
 @kernel
-def cut_windows(
+def remember(
+    levels: tuple[LevelState, ...],
+    images: tuple[np.ndarray, ...],
+    pose: np.ndarray,
+    rate: float,
+) -> None:
+    """Blend the patches at `pose` into each level's templates, by `rate`."""
+    for index in range(len(levels)):
+        (scale, _, _), (rest, basis, taper, tissue), memory, scratch = levels[index]
+        looks, visible, weights, sites = memory[0], memory[1], memory[2], scratch[0]
+        _place(rest, basis, pose, scale, sites)
+        _cut_windows(images[index], sites, rate, looks)
+        _cut_windows(tissue, sites, rate, visible)
+        # A pixel counts by how central it is, and how surely tissue.
+        for site in range(len(sites)):
+            for k in range(len(taper)):
+                weights[site, k] = visible[site, k] * visible[site, k] * taper[k]
+
+
+@kernel
+def find(
+    levels: tuple[LevelState, ...],
+    images: tuple[np.ndarray, ...],
+    pose: np.ndarray,
+    prior: tuple[np.ndarray, np.ndarray],
+    point_basis: np.ndarray,
+    factor: np.ndarray,
+    shift: np.ndarray,
+    variance: np.ndarray,
+    mismatch: np.ndarray,
+    grey: np.ndarray,
+) -> None:
+    """Refine `shift` from `pose`, level by level, and fill the rest of a `Match`."""
+    centre = factor[-1]
+    for index in range(len(levels)):
+        (scale, power, spreads), (rest, basis, _, _), memory, scratch = levels[index]
+        looks, weights, windows = memory[0], memory[2], memory[3]
+        sites, costs, gains, bell = scratch
+        for k in range(len(shift)):
+            centre[k] = pose[k] + shift[k]
+        _place(rest, basis, centre, scale, sites)
+        for k in range(len(shift)):
+            centre[k] = shift[k]
+        _cut_windows(images[index], sites, np.float64(1), windows)
+        compare_patches(looks, windows, weights, np.int64(1), costs)
+        _to_likelihood(costs, power, mismatch, gains)
+        for spread in spreads:
+            _fit_shifts(
+                costs, gains, scale, basis, centre, prior, spread, shift, factor, bell
+            )
+    _point_variance(factor, point_basis, centre, variance)
+    side = int(np.sqrt(windows.shape[1]))
+    for site in range(len(grey)):
+        grey[site] = 0
+        for row in range(side // 2 - 3, side // 2 + 4):
+            for col in range(side // 2 - 3, side // 2 + 4):
+                grey[site] += windows[site, row * side + col]
+
+
+@kernel
+def _place(
+    rest: np.ndarray, basis: np.ndarray, pose: np.ndarray, scale: int, sites: np.ndarray
+) -> None:
+    controls = basis.shape[1]
+    for site in range(len(sites)):
+        for axis in range(2):
+            moved = 0.0
+            for k in range(controls):
+                moved += basis[site, k] * pose[axis * controls + k]
+            sites[site, axis] = rest[site, axis] + moved / scale
+
+
+@kernel
+def _cut_windows(
     image: np.ndarray, sites: np.ndarray, rate: float, windows: np.ndarray
 ) -> None:
     """Blend the square round each of (S, 2) sites into (S, side * side) `windows`."""
@@ -51,14 +134,6 @@ def cut_windows(
 
 
 @kernel
-def weigh_pixels(visible: np.ndarray, taper: np.ndarray, weights: np.ndarray) -> None:
-    """Weigh each patch's pixels by how central they are, and how surely tissue."""
-    for site in range(len(visible)):
-        for k in range(len(taper)):
-            weights[site, k] = visible[site, k] * visible[site, k] * taper[k]
-
-
-@kernel
 def compare_patches(
     templates: np.ndarray,
     windows: np.ndarray,
@@ -87,7 +162,7 @@ def compare_patches(
 
 
 @kernel
-def to_likelihood(
+def _to_likelihood(
     costs: np.ndarray, power: int, mismatch: np.ndarray, gains: np.ndarray
 ) -> None:
     """Turn costs into likelihoods in place, with the noise level integrated out.
@@ -128,14 +203,13 @@ def to_likelihood(
 
 
 @kernel
-def fit_shifts(
+def _fit_shifts(
     likelihood: np.ndarray,
     gains: np.ndarray,
     scale: int,
     basis: np.ndarray,
     centre: np.ndarray,
-    prior_mean: np.ndarray,
-    prior_precision: np.ndarray,
+    prior: tuple[np.ndarray, np.ndarray],
     spread: float,
     shift: np.ndarray,
     factor: np.ndarray,
@@ -148,7 +222,7 @@ def fit_shifts(
     of the posterior precision; `bell` is scratch.
     """
     controls = basis.shape[1]
-    size = 2 * controls
+    size, (prior_mean, prior_precision) = 2 * controls, prior
     for i in range(size):
         factor[size, i] = 0
         for j in range(size):
@@ -187,10 +261,10 @@ def fit_shifts(
 
 
 @kernel
-def point_variance(
+def _point_variance(
     factor: np.ndarray, basis: np.ndarray, solved: np.ndarray, variance: np.ndarray
 ) -> None:
-    """Give each point's variance, the mean of both axes, from `fit_shifts`' factor."""
+    """Give each point's variance, the mean of both axes, from `_fit_shifts`' factor."""
     controls = basis.shape[1]
     for point in range(len(basis)):
         variance[point] = 0

@@ -18,7 +18,7 @@ class Link(NamedTuple):
 
 
 class Links(NamedTuple):
-    """L links as arrays, in working pixels; see `Match` for the last four."""
+    """L links as arrays, in working pixels."""
 
     ends: np.ndarray
     """(L, 2) source and target frames."""
@@ -26,19 +26,28 @@ class Links(NamedTuple):
     """(L, W, N, 2)"""
     variance: np.ndarray
     mismatch: np.ndarray
+    """(L, N) as in `Match`, at the endocardium's points."""
     inside: np.ndarray
     outside: np.ndarray
+    """(L, N) grey level on either side of it."""
 
     @classmethod
     def of(cls, links: list[Link], walls: Walls) -> "Links":
         """Stack a list of links, which may be empty."""
         ends = np.array([link[:2] for link in links], int).reshape(-1, 2)
-        shifts, *per_point = (
+        shifts, variance, *per_patch = (
             np.array([link.match[field] for link in links])
             for field in range(len(Match._fields))
         )
         motion = walls.displacement(shifts.reshape(-1, *walls.rest.shape))
-        return cls(ends, motion, *(a.reshape(-1, motion.shape[2]) for a in per_point))
+        to_points = walls.bands[0].sites_to_points
+        mismatch, grey = (
+            a.reshape(-1, 2, len(to_points)) @ to_points for a in per_patch
+        )
+        variance = variance.reshape(-1, motion.shape[2])
+        return cls(
+            ends, motion, variance, mismatch.mean(axis=1), grey[:, 0], grey[:, 1]
+        )
 
     def misfits(self, moved: np.ndarray) -> np.ndarray:
         """Return each link's motion less that of (T, W, N, 2) displacements."""

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..contours.raster import sample
 from . import kernels
-from .band import CONTROLS, FINE, Band, Patches
-from .pyramid import Pyramid, to_level
+from .band import CONTROLS, Band, Patches
+from .pyramid import Pyramid
 
 # Templates forget their past as the wall moves this many working pixels, so that
 # their memory spans the same part of a beat at any frame rate.
@@ -22,48 +21,9 @@ class Match(NamedTuple):
     variance: np.ndarray
     """(N,) variance of each point's displacement, in squared working pixels."""
     mismatch: np.ndarray
-    """(N,) from 0 where one displacement stands out to 1 where none does."""
-    inside: np.ndarray
-    outside: np.ndarray
-    """(N,) grey level on either side of the wall."""
-
-
-class _Templates:
-    """What one level's patches looked like, and which of their pixels are tissue."""
-
-    def __init__(self, patches: Patches) -> None:
-        self._patches = patches
-        shape = (4, len(patches.basis), len(patches.taper))
-        self._looks, self._visible, self._weights, self._windows = np.zeros(shape, "f4")
-        size = 2 * patches.level.reach + 1
-        self._costs = np.empty((len(patches.basis), size, size), np.float32)
-        self._bell = np.empty((2, size))
-        self.mismatch, self._gains = np.empty((2, len(patches.basis)))
-
-    def remember(self, image: np.ndarray, pose: np.ndarray, rate: float) -> None:
-        sites = self._patches.sites(pose)
-        kernels.cut_windows(image, sites, rate, self._looks)
-        kernels.cut_windows(self._patches.tissue, sites, rate, self._visible)
-        kernels.weigh_pixels(self._visible, self._patches.taper, self._weights)
-
-    def refine(
-        self,
-        image: np.ndarray,
-        pose: np.ndarray,
-        prior: tuple[np.ndarray, np.ndarray],
-        shift: np.ndarray,
-        factor: np.ndarray,
-    ) -> np.ndarray:
-        """Improve `shift` in place; return the sites that were searched round."""
-        patches, level, centre = self._patches, self._patches.level, shift.copy()
-        sites, costs = patches.sites(pose + centre), self._costs
-        kernels.cut_windows(image, sites, 1.0, self._windows)
-        kernels.compare_patches(self._looks, self._windows, self._weights, 1, costs)
-        kernels.to_likelihood(costs, level.power, self.mismatch, self._gains)
-        given = costs, self._gains, level.scale, patches.basis, centre, *prior
-        for spread in level.spreads:
-            kernels.fit_shifts(*given, spread, shift, factor, self._bell)
-        return sites
+    """(S,) for each fine patch, from 0 where one shift stands out to 1 for none."""
+    grey: np.ndarray
+    """(S,) the level in the middle of each fine patch."""
 
 
 class Matcher:
@@ -71,29 +31,43 @@ class Matcher:
 
     def __init__(self, band: Band, pyramid: Pyramid, pose: np.ndarray) -> None:
         self._band, self._pose = band, pose
-        self._coarse, self._fine = _Templates(band.coarse), _Templates(band.fine)
-        self._remember(pyramid, 1.0)
+        self._levels = _level(band.coarse), _level(band.fine)
+        kernels.remember(self._levels, (pyramid.coarse, pyramid.fine), pose, 1.0)
 
     def find(self, pyramid: Pyramid, expected: np.ndarray, slack: float = 1.0) -> Match:
         """Measure the shift to `pyramid`, given a prior mean and its relative SD."""
-        band, shift = self._band, expected.copy()
-        factor = np.empty((len(shift) + 1, len(shift)))
-        search = self._pose, (expected, band.precision / slack**2), shift, factor
-        self._coarse.refine(pyramid.coarse, *search)
-        sites = self._fine.refine(pyramid.fine, *search)
-        variance = np.empty(len(band.wall))
-        kernels.point_variance(factor, band.basis, np.empty_like(shift), variance)
-        greys = sample(pyramid.blurred, to_level(sites, 4))
-        per_site = np.concatenate([self._fine.mismatch, greys]).reshape(4, FINE.along)
-        first, second, inside, outside = per_site @ band.sites_to_points
-        return Match(shift, variance, (first + second) / 2, inside, outside)
+        band, size = self._band, len(expected)
+        patches = len(band.fine.sites)
+        variance, mismatch, grey = (
+            np.empty(n) for n in (len(band.wall), patches, patches)
+        )
+        match = Match(expected.copy(), variance, mismatch, grey)
+        prior = expected, band.precision / slack**2
+        images, scratch = (pyramid.coarse, pyramid.fine), np.empty((size + 2, size))
+        kernels.find(
+            self._levels, images, self._pose, prior, band.basis, scratch, *match
+        )
+        return match
 
     def move(self, pyramid: Pyramid, shift: np.ndarray) -> None:
         """Follow the wall into `pyramid`, and blend its look there into the memory."""
         self._pose = self._pose + shift
-        distance = np.sqrt(shift @ shift / CONTROLS + 0.1)
-        self._remember(pyramid, 1 - np.exp(-distance / _MEMORY))
+        distance = np.sqrt(np.square(shift).sum() / CONTROLS + 0.1)
+        rate = 1 - np.exp(-distance / _MEMORY)
+        kernels.remember(self._levels, (pyramid.coarse, pyramid.fine), self._pose, rate)
 
-    def _remember(self, pyramid: Pyramid, rate: float) -> None:
-        self._coarse.remember(pyramid.coarse, self._pose, rate)
-        self._fine.remember(pyramid.fine, self._pose, rate)
+
+def _level(patches: Patches) -> kernels.LevelState:
+    level, count = patches.level, len(patches.sites)
+    size = 2 * level.reach + 1
+    return (
+        (level.scale, level.power, level.spreads),
+        (patches.sites, patches.basis, patches.taper, patches.tissue),
+        np.zeros((4, count, len(patches.taper)), np.float32),
+        (
+            np.empty((count, 2)),
+            np.empty((count, size, size), np.float32),
+            np.empty(count),
+            np.empty((2, size)),
+        ),
+    )

@@ -12,7 +12,7 @@ from scipy import ndimage
 from ..contours.raster import to_mask
 from ..grid import Grid
 from . import kernels
-from .pyramid import read_evened
+from .pyramid import even_out
 from .walls import Walls
 
 _SCALE = 4
@@ -44,19 +44,24 @@ class Likeness:
         weights = ndimage.binary_dilation(cavity, iterations=rim) & self._grid.tissue
         self._cavity = cavity.astype(np.float32).ravel()
         self._weights = weights.astype(np.float32).reshape(1, -1)
-        self._template = self._read(frame)
+        self._template = self._read(np.array([frame]))
 
-    def compare(self, frame: int) -> tuple[float, float, np.ndarray]:
-        """Return a frame's difference, its cavity's brightness and its shift."""
-        size, window = 2 * self._reach + 1, self._read(frame)
-        costs = np.empty((1, size, size), np.float32)
-        kernels.compare_patches(self._template, window, self._weights, 0, costs)
-        best = divmod(int(costs.argmin()), size)
-        shift = _SCALE * (np.array(best) - self._reach)
-        return float(costs[0][best]), float(window[0] @ self._cavity), shift
+    def compare(self, frames: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return the frames' differences, cavity brightness and (T, 2) shifts."""
+        count, size, windows = len(frames), 2 * self._reach + 1, self._read(frames)
+        template, weights = (
+            a.repeat(count, 0) for a in (self._template, self._weights)
+        )
+        costs = np.empty((count, size, size), np.float32)
+        kernels.compare_patches(template, windows, weights, 0, costs)
+        best = np.column_stack(divmod(costs.reshape(count, -1).argmin(axis=1), size))
+        brightness = (windows * self._cavity).sum(axis=1)
+        return costs.min(axis=(1, 2)), brightness, _SCALE * (best - self._reach)
 
-    def _read(self, frame: int) -> np.ndarray:
-        return read_evened(self._grid, frame, self._black).reshape(1, -1)
+    def _read(self, frames: np.ndarray) -> np.ndarray:
+        thumbnails = np.stack([self._grid.read(frame).ravel() for frame in frames])
+        even_out(thumbnails, np.float32(self._black))
+        return thumbnails
 
 
 def find_returns(differences: np.ndarray, brightness: np.ndarray) -> list[int]:

@@ -1,4 +1,4 @@
-"""Frames made ready for matching, at three resolutions."""
+"""Frames made ready for matching, at two resolutions."""
 
 from typing import NamedTuple
 
@@ -13,31 +13,19 @@ _SHADING = 0.35
 
 
 class Pyramid(NamedTuple):
-    """One frame on the working grid, then halved, then halved again."""
+    """One frame on the working grid, and halved."""
 
     fine: np.ndarray
     coarse: np.ndarray
-    blurred: np.ndarray
-
-
-def read_evened(grid: Grid, frame: int, black: float) -> np.ndarray:
-    """Read the root of a frame's grey above `black`.
-
-    The root keeps bright echoes from outweighing the muscle, on linear data too.
-    """
-    image = grid.read(frame)
-    _root(image.reshape(-1), np.float32(black))
-    return image
 
 
 def read_pyramid(grid: Grid, frame: int, black: float) -> Pyramid:
-    """Read a frame, smooth it a little and flatten its shading."""
-    image = read_evened(grid, frame, black)
-    blurred = halved(halved(image))
-    shading = halved(blurred)
-    fine, widened = np.empty_like(image), np.empty_like(image[: len(shading) + 1])
-    _smooth_and_flatten(image, shading, widened, fine)
-    return Pyramid(fine, halved(fine), blurred)
+    """Read a frame, even out its contrast, smooth it and flatten its shading."""
+    image, (rows, cols) = grid.read(frame), grid.shape
+    sizes = tuple(np.empty((rows >> k, cols >> k), np.float32) for k in range(4))
+    widened = np.empty((rows // 8 + 1, cols), np.float32)
+    _prepare(image, np.float32(black), sizes, widened)
+    return Pyramid(*sizes[:2])
 
 
 def halved(image: np.ndarray) -> np.ndarray:
@@ -53,9 +41,28 @@ def to_level(points: np.ndarray, scale: int) -> np.ndarray:
 
 
 @kernel
-def _root(values: np.ndarray, black: float) -> None:
-    for k in range(len(values)):
-        values[k] = np.sqrt(max(values[k] - black, np.float32(0)))
+def even_out(images: np.ndarray, black: float) -> None:
+    """Take the root of 2-D grey levels above `black`, in place.
+
+    The root keeps bright echoes from outweighing the muscle, on linear data too.
+    """
+    for row in range(len(images)):
+        line = images[row]
+        for k in range(len(line)):
+            line[k] = np.sqrt(max(line[k] - black, np.float32(0)))
+
+
+@kernel
+def _prepare(
+    image: np.ndarray, black: float, sizes: tuple[np.ndarray, ...], widened: np.ndarray
+) -> None:
+    fine, coarse, quarter, shading = sizes
+    even_out(image, black)
+    _halve(image, coarse)
+    _halve(coarse, quarter)
+    _halve(quarter, shading)
+    _smooth_and_flatten(image, shading, widened, fine)
+    _halve(fine, coarse)
 
 
 @kernel

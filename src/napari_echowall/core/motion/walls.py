@@ -74,7 +74,8 @@ class Walls:
         """Follow the walls into the next frame, given their `last` shift."""
         pyramid = self.read(frame)
         expected = _MOMENTUM * last
-        expected[1:] = self._outward @ expected[0]
+        if len(matchers) > 1:
+            expected[1] = self._outward @ expected[0]
         match = self.find(matchers, pyramid, expected)
         for matcher, shift in zip(matchers, match.shift, strict=True):
             matcher.move(pyramid, shift)
