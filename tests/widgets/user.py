@@ -35,12 +35,13 @@ def pause(seconds=0.0):
 def wait_for_jobs(rest=0.02):
     """Run the event loop until no work is left."""
     end = time.perf_counter() + _PATIENCE_S
-    pause(rest)
-    while Job.any_running():
+    # A job's result may start timers, and those more jobs, so it takes two calm turns.
+    calm = 0
+    while calm < 2:
         assert time.perf_counter() < end, "a job never ended"
-        pause(0.005)
-        if not Job.any_running():
-            pause(rest)
+        busy = Job.any_running()
+        pause(0.005 if busy else rest / 2)
+        calm = 0 if busy or Job.any_running() else calm + 1
 
 
 class User:

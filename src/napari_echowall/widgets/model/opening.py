@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from napari.layers import Shapes
 from qtpy.QtCore import QObject, QTimer
 
 from ... import io
@@ -70,19 +71,25 @@ class SavedTracks(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
-        # The layer list may not change while it is telling of a change.
+        # The layer list may not change in the midst of a change, during which napari
+        # can run the event loop.
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self._look)
+        session.viewer.layers.events.inserting.connect(self._hold)
         session.layers_changed.connect(self._soon.start)
         self._soon.start()
 
+    def _hold(self) -> None:
+        self._soon.stop()
+
     def _look(self) -> None:
         session, layers = self._session, self._session.viewer.layers
-        opened = {}
+        # A file's Shapes layer comes last, so with it all its layers are here.
+        known = [loop_layer.facts(a) for a in layers if isinstance(a, Shapes)]
+        opened = {each["track"]: each["file"] for each in known if "track" in each}
         for layer in list(layers):
-            if "track" in (known := loop_layer.facts(layer)):
-                opened[known["track"]] = known["file"]
+            if loop_layer.facts(layer).get("track") in opened:
                 layers.remove(layer)
         with session.reporting():
             for track, path in opened.items():
