@@ -50,9 +50,11 @@ def test_a_black_cavity_and_a_dropout_across_the_sector_are_inside(
     assert_matches(find_sector(frames), fan)
 
 
-def test_a_line_drawn_over_the_tissue_is_cut_out(screen):
+@pytest.mark.parametrize("blank_frames", [0, 1])
+def test_a_line_drawn_over_the_tissue_is_cut_out(screen, blank_frames):
     frames = screen.copy()
     frames[:, 110, 105:145] = 255
+    frames[:blank_frames] = 0
     found = find_sector(frames)
     assert not found[110, 105:145].any()
     assert found[114, 105:145].all()
@@ -69,6 +71,29 @@ def test_a_frame_with_no_surround_is_all_tissue(speckle, ring):
     assert find_sector(image[np.newaxis]).all()
     image[120:, :60] = image[120:, -60:] = 0
     assert find_sector(image[np.newaxis]).all()
+
+
+def test_a_dark_linear_image_with_streaky_skin_is_all_tissue():
+    image = np.zeros((200, 200), np.uint8)
+    echoes = np.random.default_rng(0).integers(20, 200, image.shape)
+    for part in np.s_[2:24:4], np.s_[30:70, 20:180], np.s_[0:70, 80:120]:
+        image[part] = echoes[part]
+    assert find_sector(image[np.newaxis]).all()
+
+
+def test_a_far_wall_beyond_a_black_cavity_is_inside():
+    image = np.zeros((200, 200), np.uint8)
+    echoes = np.random.default_rng(0).integers(20, 200, image.shape)
+    near, far, footer = (
+        np.s_[30:90, 50:150],
+        np.s_[140:155, 80:120],
+        np.s_[185:, 80:120],
+    )
+    for part in near, far, footer:
+        image[part] = echoes[part]
+    found = find_sector(image[np.newaxis])
+    assert found[90:153, 100].all()
+    assert not found[footer].any()
 
 
 def test_the_region_is_respected(screen, fan):

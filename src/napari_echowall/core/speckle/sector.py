@@ -22,6 +22,9 @@ _SURROUND_SHARE = 0.02
 # A detached part is tissue from this share of the largest part's area. Text and
 # colour bars do not move, so a loop can accept much smaller parts than a still.
 _MOVING_PART, _STILL_PART = 0.004, 0.2
+# The same for a part straight below the largest, unless it reaches the footer, which
+# takes this share of the image's height.
+_FAR_PART, _FOOTER = 0.02, 0.15
 
 
 def find_sector(frames: np.ndarray, region: np.ndarray | None = None) -> np.ndarray:
@@ -34,6 +37,9 @@ def find_sector(frames: np.ndarray, region: np.ndarray | None = None) -> np.ndar
     region : (rows, cols) array of bool, optional
         Where tissue can be.
     """
+    shown = frames.min(axis=(1, 2)) < frames.max(axis=(1, 2))
+    if shown.any() and not shown.all():  # Beside a blank frame, text seems to move.
+        frames = frames[shown]
     darkest, brightest = frames.min(axis=0), frames.max(axis=0)
     if frames.dtype.kind == "i":  # The span of signed integers may overflow them.
         darkest, brightest = darkest.astype(np.float32), brightest.astype(np.float32)
@@ -103,7 +109,7 @@ def _body(echoes: np.ndarray, block: int, least_part: float) -> np.ndarray:
     areas = np.bincount(parts.ravel())
     areas[0] = 0
     kept = areas > least_part * areas.max()
-    # A black cavity can cut off the near field, which lies above the middle.
+    # A black cavity can cut off the near field above the middle, or the far wall.
     if kept.any():
         boxes = ndimage.find_objects(parts)
         down, across = boxes[areas.argmax() - 1]
@@ -114,11 +120,18 @@ def _body(echoes: np.ndarray, block: int, least_part: float) -> np.ndarray:
                 across.start + side < span.start and span.stop < across.stop - side
             )
             kept[part] |= central and above.start < down.start
+            below = down.stop < above.stop < (1 - _FOOTER) * len(parts)
+            below &= across.start < (span.start + span.stop) / 2 < across.stop
+            kept[part] |= below and areas[part] > _FAR_PART * areas.max()
     return ndimage.maximum_filter(kept[parts], 3)
 
 
 def _with_dark_corners(body: np.ndarray, echoes: np.ndarray) -> np.ndarray:
     """Complete the rectangle of a linear probe, whose near field is its widest."""
+    # On a dark image the skin's echoes are streaks, too thin to belong to the body.
+    skin, shallow = echoes[: len(body) // 8], body[: len(body) // 4]
+    if skin.any(axis=0).mean() > 0.9 and shallow.any(axis=0).mean() > 0.6:
+        return np.ones_like(body)
     rows, cols = np.flatnonzero(body.any(axis=1)), np.flatnonzero(body.any(axis=0))
     near_field = slice(rows[0], rows[0] + len(rows) // 8 + 1)
     if body[near_field].any(axis=0).sum() < 0.9 * len(cols):
