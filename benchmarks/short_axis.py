@@ -4,12 +4,14 @@ python benchmarks/short_axis.py --data FOLDER [--only stills loops ...]
 """
 
 import json
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 from common import dice, parse_arguments, show, timed, track_flow
+from perturbations import OF_IMAGES, OF_LOOPS
 from PIL import Image
+from scipy import ndimage
 from skimage.filters import gaussian
 from skimage.segmentation import active_contour
 
@@ -28,6 +30,17 @@ CIRCLES = np.array([0.127, 0.215])
 SNAKE = {"alpha": 5e-4, "beta": 0.1, "gamma": 0.05, "w_edge": 3, "max_num_iter": 100}
 SEED_OFFSET = 4
 PHANTOM_SEEDS = 10
+# The simulator's own spacing is 0.54 mm.
+SCANNERS = {
+    "zoomed in": {"spacing": 0.4},
+    "1.5 times as deep": {"spacing": 0.81},
+    "twice as deep": {"spacing": 1.08},
+    "linear probe": {"sector": False},
+    "deep linear probe": {"sector": False, "spacing": 0.9},
+    "35 dB": {"dynamic_range": 35},
+    "70 dB": {"dynamic_range": 70},
+    "10 frames a beat": {"frame_rate": 10, "beats": 2},
+}
 
 
 def stacked(track):
@@ -108,16 +121,25 @@ def real_loops(data):
         yield name, cine, np.array(clip["seed"], float), masks
 
 
-def stills(data):
-    rows = []
+def real_stills(data):
     for path in sorted((data / "short_axis_stills").glob("*_gt.png")):
         labels = np.asarray(Image.open(path))
         cine = ew.read_cine(path.with_name(path.name.replace("_gt", "")))
         middle = np.argwhere(labels == 1).mean(axis=0)
+        yield path.stem[:-3], cine, middle, [labels == 1, labels > 0]
+
+
+def masks_of(walls, cine):
+    return [to_mask(wall, cine.image_shape) for wall in walls]
+
+
+def stills(data):
+    rows = []
+    for still, cine, middle, masks in real_stills(data):
         for seed in middle + SEED_OFFSET * directions(4):
             for name, method in METHODS.items():
-                scores = overlaps(method(cine, seed)[0], [labels == 1, labels > 0])
-                rows.append({"still": path.stem[:-3], "method": name, **scores})
+                scores = overlaps(method(cine, seed)[0], masks)
+                rows.append({"still": still, "method": name, **scores})
     table = side_by_side(rows, "still")
     table.loc["mean"] = table.mean()
     show("Dice on stills, mean of four clicks", table.reset_index())
@@ -186,7 +208,7 @@ def clicks(data):
                 rng.choice(endo[frame]) - middle
             )
             walls = imdp(cine, click, frame=frame)[:: len(cine) // 8]
-            results.append([[to_mask(w, cine.image_shape) for w in f] for f in walls])
+            results.append([masks_of(own, cine) for own in walls])
         pairs = [
             [dice(a[:, wall], b[:, wall]) for wall in range(2)]
             for a, b in combinations(np.array(results), 2)
@@ -243,7 +265,110 @@ def time(data):
     show("Processor time, one thread", rows)
 
 
-PARTS = {f.__name__: f for f in (stills, loops, simulated, clicks, phantoms, time)}
+def contraction(data):
+    rows = []
+    for loop, cine, seed, masks in real_loops(data):
+        track = ew.track_imdp(cine, seed)
+        row = {"loop": loop, "confidence": track.confidence.mean()}
+        reliable = ew.measure(track).beats.reliable
+        row["reliable beats"] = f"{reliable.sum()} of {len(reliable)}"
+        if masks:
+            es, ed = sorted(masks, key=lambda frame: masks[frame][0].sum())
+            row["area change"] = 100 * (1 - area(track.endo[es]) / area(track.endo[ed]))
+            row["reference"] = 100 * (1 - masks[es][0].sum() / masks[ed][0].sum())
+        rows.append(row)
+    show("Confidence, and area change between the labelled frames", rows)
+
+
+def scored(cine, seed, masks, back=lambda walls: walls):
+    """Mean Dice on the frames that have masks. A refusal scores 0."""
+    try:
+        walls = back(imdp(cine, seed))
+    except ew.EchowallError:
+        return {"endo": 0.0, "epi": 0.0, "refused": 1}
+    scores = pd.DataFrame([overlaps(walls[t], own) for t, own in masks.items()])
+    return {**scores.mean(), "refused": 0}
+
+
+def show_spread(title, rows):
+    spread = {wall: ["mean", "min"] for wall in WALLS} | {"refused": "sum"}
+    show(title, pd.DataFrame(rows).groupby("as", sort=False).agg(spread).reset_index())
+
+
+def robustness(data):
+    rows = []
+    for _, cine, middle, masks in real_stills(data):
+        for name, change in OF_IMAGES.items():
+            shown = change(np.asarray(cine.frames), np.argwhere(masks[1]))
+            for seed in shown.there(middle + SEED_OFFSET * directions(4)):
+                rows.append(
+                    {"as": name, **scored(shown.cine, seed, {0: masks}, shown.back)}
+                )
+    show_spread("Dice on changed stills, against the experts", rows)
+
+    rows = []
+    for _, cine, seed, _ in real_loops(data):
+        walls, frames = imdp(cine, seed), np.asarray(cine.frames)
+        for name, change in (OF_IMAGES | OF_LOOPS).items():
+            shown = change(frames, walls[:, 1])
+            own = walls if shown.originals is None else walls[shown.originals]
+            masks = {t: masks_of(own[t], cine) for t in range(0, len(own), 3)}
+            click = shown.there(centroid(own[0, 0]))
+            rows.append({"as": name, **scored(shown.cine, click, masks, shown.back)})
+        for t in range(1, len(cine), 4):
+            click = (
+                centroid(walls[t, 0]) + radius(walls[t, 1]) / 14 * directions(7)[t % 7]
+            )
+            scores = scored(ew.Cine(frames[t]), click, {0: masks_of(walls[t], cine)})
+            rows.append({"as": "single frames", **scores})
+    show_spread("Dice on changed loops, against the unchanged loop's track", rows)
+
+    rows = []
+    for seed, (name, controls) in enumerate(SCANNERS.items(), start=500):
+        loop = short_axis_loop(**controls, seed=seed)
+        masks = dict(enumerate(masks_of(own, loop.cine) for own in stacked(loop.truth)))
+        for kind, count in ("loop", len(masks)), ("still", 1):
+            own = {t: masks[t] for t in range(count)}
+            scores = scored(loop.cine.trimmed(0, count), loop.seed + 2, own)
+            rows.append({"as": name, "kind": kind, **scores})
+    show("Dice on other simulated scanners", rows)
+
+
+def refusals(data):
+    rows, rng = [], np.random.default_rng(0)
+
+    def attempt(kind, cine, seed):
+        rows.append({"click in": kind, "refused": scored(cine, seed, {})["refused"]})
+
+    for kind, patchiness in ("speckle", 0), ("patchy tissue", 0.2):
+        for grain, count in product(np.linspace(0.5, 2.5, 25), (1, 6)):
+            field = rng.normal(size=(2, count, 240, 320))
+            field = ndimage.gaussian_filter(field, (grain, 2 * grain), axes=(2, 3))
+            patches = ndimage.gaussian_filter(rng.normal(size=(240, 320)), 6)
+            grey = np.log(np.hypot(*field)) + patchiness * patches / patches.std()
+            attempt(kind, ew.Cine(np.maximum(grey - grey.mean() + 3, 0)), (120, 160))
+    for _, cine, seed, _ in real_loops(data):
+        for muscle in imdp(cine, seed)[0].mean(axis=0)[::8]:
+            attempt("a loop's muscle", cine, muscle)
+            attempt("its first frame's muscle", cine.trimmed(0, 1), muscle)
+    table = pd.DataFrame(rows).groupby("click in", sort=False).refused
+    show("Clicks that are in no cavity", table.agg(["sum", "count"]).reset_index())
+
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        stills,
+        loops,
+        contraction,
+        simulated,
+        phantoms,
+        clicks,
+        robustness,
+        refusals,
+        time,
+    )
+}
 
 if __name__ == "__main__":
     arguments = parse_arguments(__doc__, list(PARTS))

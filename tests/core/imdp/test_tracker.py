@@ -48,6 +48,22 @@ def test_other_hearts_and_scanners(controls, distances):
     assert (errors * 48 / controls.get("size", 48) <= (0.8, 1.2)).all()
 
 
+@pytest.mark.parametrize("count", [1, 8])
+def test_a_small_heart_in_a_deep_sector(count, distances):
+    loop = short_axis_loop(spacing=0.9, frame_count=count, seed=23)
+    assert (distances(ew.track_imdp(loop.cine, loop.seed), loop.truth) <= 1.5).all()
+
+
+def test_a_spoiled_stretch_is_marked(beating, tracked):
+    frames = np.array(beating.cine.frames)
+    rng = np.random.default_rng(0)
+    for frame in frames[14:18]:
+        frame[beating.cine.tissue] = rng.permutation(frame[beating.cine.tissue])
+    confidence = ew.track_imdp(frames, beating.seed).confidence.mean(axis=1)
+    assert confidence[14:18].max() < 0.5 < confidence[:5].min()
+    assert tracked.confidence.mean(axis=1).min() > 0.7
+
+
 def test_points_turn_with_the_tissue(beating, tracked):
     def turn(track):
         spokes = (track.endo - centroid(track.endo)[:, np.newaxis]) @ (1, 1j)
@@ -172,3 +188,4 @@ def test_the_experts_loop(data):
     track = ew.track_imdp(ew.read_cine(folder / "siue_0308.tif"), clip["seed"])
     scores = ew.compare(track, ew.read_labels(folder / clip["labels"]))
     assert (scores.groupby("wall").dice.mean().to_numpy() >= (0.82, 0.88)).all()
+    assert not any("withheld" in note for note in ew.measure(track).notes)

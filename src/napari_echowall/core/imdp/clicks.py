@@ -37,6 +37,10 @@ class Clicks:
             raise EchowallError(
                 f"The seed has {len(seeds)} points. Give one, inside the cavity."
             )
+        if not cine.is_tissue(seeds[0]):
+            raise EchowallError(
+                "The seed lies outside the imaged sector. Click inside the cavity."
+            )
         pins = tuple(
             np.empty((0, 2))
             if points is None or (hasattr(points, "__len__") and not len(points))

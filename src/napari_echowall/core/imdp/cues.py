@@ -18,18 +18,18 @@ _LINES = 24
 _BLUR, _BESIDE = 0.04, 0.06
 # Added to brightness before the logarithm, so that black is not infinitely dark.
 _BLACK = 0.05
+# A dark grey map hides the muscle, so a gamma lifts the heart's mean towards this.
+_MEAN_GREY, _LEAST_GAMMA = 0.3, 0.5
 # Log-odds for a unit of each cue, in the order of `_sum_cues`.
 _WEIGHTS = {
-    "the pericardium is bright behind the far wall": 8.5,
-    "muscle is brighter than the cavity": 3.5,
-    "most of all in the near wall": 1.0,
-    "trabeculae line the cavity": 6.0,
-    "but leave blood between them": -5.0,
-    "muscle is not the brightest tissue": -12.0,
-    "an edge runs all round the endocardium": 3.0,
-    "the far wall is darker than what backs it": 0.7,
-    "the grain of the echoes follows the walls": 35.0,
-    "and does not cross the cavity or lie over the near wall": -7.0,
+    "the pericardium is bright behind the far wall": 13.0,
+    "muscle is brighter than the cavity": 3.0,
+    "most of all in the near wall": 2.0,
+    "trabeculae make the cavity's rim brighter than its blood": 5.5,
+    "muscle is not the brightest tissue": -10.0,
+    "the grain of the echoes follows the walls": 37.0,
+    "and does not cross the cavity or lie over the near wall": -8.0,
+    "a clear edge runs all round the endocardium": 2.5,
 }
 _LONGEST_ARC = 1.25
 
@@ -55,14 +55,17 @@ class Picture:
         cls, image: np.ndarray, tissue: np.ndarray, centre: np.ndarray, radius: float
     ) -> "Picture":
         """Prepare `image` for a ventricle of about `radius` near `centre`."""
+        rows, cols = np.ogrid[: image.shape[0], : image.shape[1]]
+        near = (rows - centre[0]) ** 2 + (cols - centre[1]) ** 2 < (1.5 * radius) ** 2
+        near = near & tissue if (near & tissue).any() else tissue
+        image = stretched(image, image[near])
+        gamma = np.log(_MEAN_GREY) / np.log(np.clip(image[near].mean(), 0.01, 0.9))
+        image **= float(np.clip(gamma, _LEAST_GAMMA, 1))
         # Blurring only the tissue leaves no false edge at the sector's border.
         both = np.stack([image * tissue, tissue], dtype=np.float32)
         total, share = _blurred(both, _BLUR * radius)
         level = image[tissue].mean()
         blurred = (total + 1e-3 * level) / (share + 1e-3)
-        rows, cols = np.ogrid[: image.shape[0], : image.shape[1]]
-        near = (rows - centre[0]) ** 2 + (cols - centre[1]) ** 2 < (1.5 * radius) ** 2
-        near = near & tissue if (near & tissue).any() else tissue
         bright = np.minimum(stretched(blurred, blurred[near]), 1.2)
         grain = _grain(np.log(bright + 4 * _BLACK), tissue, near, radius)
         layers = [bright, np.log(bright + _BLACK), *grain, tissue]
@@ -83,7 +86,7 @@ class Picture:
             cues,
         )
         # A long arc of aligned echoes is less likely to be chance than a short one.
-        cues[:, 8] *= np.minimum(np.exp(rings[:, 2]) / self.radius, _LONGEST_ARC)
+        cues[:, 5] *= np.minimum(np.exp(rings[:, 2]) / self.radius, _LONGEST_ARC)
         return cues[:, :-1] @ list(_WEIGHTS.values()), cues[:, -1]
 
 
@@ -125,8 +128,8 @@ def _sum_cues(
 
     count = len(lines)
     for ring in range(len(centres)):
-        pericardium = contrast = near_contrast = lining = blood = glare = 0.0
-        endo_edge = backing = grain = stray_grain = seen = 0.0
+        pericardium = contrast = near_contrast = lining = glare = 0.0
+        grain = stray_grain = endo_edge = seen = 0.0
         for line in range(count):
             endo, epi = inner[ring, line], outer[ring, line]
             beside = np.float32(_BESIDE) * epi
@@ -145,8 +148,7 @@ def _sum_cues(
             rise = log[first] + log[middle] + log[last]
             rise -= log[core] + log[cavity] + log[inside]
             contrast += rise
-            lining += log[inside]
-            blood += min(log[cavity], log[inside])
+            lining += max(log[inside] - log[cavity], 0.0)
             glare += bright[middle]
             seen += tissue[middle]
             endo_edge += log[first] - log[inside]
@@ -162,7 +164,6 @@ def _sum_cues(
             )
             if depth[line] > 0:
                 pericardium += facing * (bright[outside] + bright[beyond])
-                backing += facing * (log[outside] - log[first])
             else:
                 near_contrast += facing * rise
                 stray_grain += facing * (cosine * level[beyond] + sine * slant[beyond])
@@ -170,10 +171,8 @@ def _sum_cues(
         cues[ring, 1] = contrast / (3 * count)
         cues[ring, 2] = 4 * near_contrast / (3 * count)
         cues[ring, 3] = lining / count
-        cues[ring, 4] = blood / count
-        cues[ring, 5] = glare / count
-        cues[ring, 6] = (max(endo_edge, 0.0) / count) ** 2
-        cues[ring, 7] = 4 * backing / count
-        cues[ring, 8] = grain / (4 * count)
-        cues[ring, 9] = 2 * stray_grain / count
-        cues[ring, 10] = seen / count
+        cues[ring, 4] = glare / count
+        cues[ring, 5] = grain / (4 * count)
+        cues[ring, 6] = 2 * stray_grain / count
+        cues[ring, 7] = (max(endo_edge, 0.0) / count) ** 2
+        cues[ring, 8] = seen / count

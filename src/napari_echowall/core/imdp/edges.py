@@ -33,7 +33,7 @@ _FAINT = 0.03
 _EDGE_GAIN, _STIFFNESS, _PRECISION = 2.3, 0.13, 0.15
 # SDs in samples: of a pick from the shape, in the first and last round, and of each
 # harmonic of the shape, for both walls together and for each alone.
-_FIRST_SD, _LAST_SD, _SHARED_SD, _OWN_SD = 10.0, 2.3, 1.3, 1.8
+_FIRST_SD, _LAST_SD, _SHARED_SD, _OWN_SD = 10.0, 2.3, 1.8, 1.3
 # The endocardium strays less from the shape, or it would take the papillary muscles.
 _INNER_SHARE = 0.6
 # A fall counts for less than a rise: it may be the pericardium's back, or a shadow.
@@ -69,6 +69,8 @@ def fit_walls(
     strength : (2, M) array
         Each wall's edge on each line: 1 is twice the noise, and 4 twice that.
     """
+    if linear:  # Or the pericardium would dwarf the endocardium's step.
+        profiles = np.sqrt(np.maximum(profiles, 0))
     bright = stretched(profiles, profiles[seen])
     finest, narrow, wide = (_steps(bright, seen, n) for n in (1, _NARROW, _WIDE))
     rise = (narrow / _noise(narrow) + wide / _noise(wide)) / 4

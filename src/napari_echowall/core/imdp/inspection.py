@@ -44,7 +44,7 @@ def inspect_frame(track: Track, cine: Cine, frame: int) -> Inspection:
         walls * track.pixel_size, track.settings.get("scan_lines", 32)
     )
     knots = lines.knots(walls)
-    points = lines.blend @ knots
+    points = lines.points(knots)
     sigma = reflectivities(cine, np.array([frame]), walls[np.newaxis], lines.count)[0]
     amplitude, _ = _pixels(cine, np.array([frame]), points[np.newaxis])
     reach = np.full(lines.count, lines.zones[0])
@@ -57,7 +57,7 @@ def reflectivities(
 ) -> np.ndarray:
     """Return (F, count, 3) sigma round the (F, 2, N, 2) `walls` of some `frames`."""
     lines = ScanLines(count, _ZONES)
-    zones = Zones.of(*_pixels(cine, frames, lines.blend @ lines.knots(walls)))
+    zones = Zones.of(*_pixels(cine, frames, lines.points(lines.knots(walls))))
     bounds = np.repeat(lines.walls, len(frames) * count, axis=1)
     return zones.reflectivities(bounds).reshape(len(frames), count, 3)
 

@@ -10,7 +10,7 @@ _STEPS = np.arange(-10, 11)
 SHIFTS = _STEPS.astype(np.float32) * 2 / RADIUS
 """The outward shifts that are tried, in epicardial radii."""
 # How much of each line is matched: samples into the cavity, and beyond the wall.
-_INSIDE, _BEYOND = 7, 8
+_INSIDE, _BEYOND = 12, 5
 # The independent samples in that much, and a mismatch too small to matter.
 _FREEDOM, _NEGLIGIBLE = 3.0, 0.1
 _OUTLIERS = 0.01

@@ -23,8 +23,13 @@ _STILL_RAYS, _POOLED_RAYS, _ALIGNED_RAYS = 8, 4, 2
 # The SD, in epicardial radii, with which one frame alone places the walls. Against
 # the motion's, it lets a correction fade over about a third of a beat.
 _PLACING = 0.04
+# Below this confidence a frame's motion counts as partly lost.
+_LOST = 0.3
 # The edge evidence at which confidence is one half.
-_DOUBTFUL = 0.35
+_DOUBTFUL = 0.2
+# Aligning mends part of the motion's error, which betters its odds by this factor.
+# With more, points that no image has placed would pass for reliable.
+_MENDED = 1.5
 
 
 def estimate_pooled(
@@ -36,20 +41,26 @@ def estimate_pooled(
 ) -> tuple[np.ndarray, np.ndarray, Motion | None]:
     """Return (T, 2, N, 2) walls, their (T, N) confidence, and any measured motion."""
     lines = ScanLines.across(start.walls * cine.pixel_size, settings.scan_lines)
-    walls, confidence, motion = start.walls[np.newaxis], np.ones((1, 1)), None
+    walls, motion = start.walls[np.newaxis], None
     if len(cine) > 1:
         motion, confidence = _carry(cine, start, lines, workers, progress)
         walls = motion.walls
     frames = np.unique(np.linspace(0, len(cine) - 1, _POOLED_FRAMES).astype(int))
     rays = _STILL_RAYS if motion is None else _POOLED_RAYS
     pooled = lines.read(cine, frames, walls[frames], rays).mean(axis=0)
-    seen = cine.is_tissue(lines.blend @ lines.knots(start.walls))
+    seen = cine.is_tissue(lines.points(lines.knots(start.walls)))
     positions, strength = fit_walls(pooled, seen, lines, start.linear, settings)
-    evidence = (1, 0.3) @ np.log1p(strength)
-    evidence = ndimage.gaussian_filter1d(evidence, lines.count / 20, mode="wrap")
-    evidence = np.maximum(round_ring(evidence, POINT_COUNT), 0)
-    confidence = np.minimum(confidence, evidence / (evidence + _DOUBTFUL))
+    if motion is None:
+        confidence = _rate_edges(strength)[np.newaxis]
     return lines.place(walls, positions), confidence, motion
+
+
+def _rate_edges(strength: np.ndarray) -> np.ndarray:
+    """Return a still's (N,) confidence from the (2, M) strength of its edges."""
+    evidence = (1, 0.3) @ np.log1p(strength)
+    evidence = ndimage.gaussian_filter1d(evidence, len(evidence) / 20, mode="wrap")
+    evidence = np.maximum(round_ring(evidence, POINT_COUNT), 0)
+    return evidence / (evidence + _DOUBTFUL)
 
 
 def _carry(
@@ -60,7 +71,8 @@ def _carry(
     motion, confidence = follow(
         cine, start.walls[:1], True, start.frame, workers=workers, progress=following
     )
-    walls = _with_epicardium(motion.walls[:, 0] * size, start.walls * size, start.frame)
+    endo = _held_when_lost(motion.walls[:, 0], confidence.mean(axis=1), start.frame)
+    walls = _with_epicardium(endo * size, start.walls * size, start.frame)
 
     def read(frames: np.ndarray) -> np.ndarray:
         profiles = lines.read(cine, frames, walls[frames] / size, _ALIGNED_RAYS)
@@ -70,8 +82,21 @@ def _carry(
     walls = (
         align(walls, match_profiles(profiles, lines, start.frame), start.frame) / size
     )
+    confidence = _MENDED * confidence / (1 + (_MENDED - 1) * confidence)
     variance = (_PLACING * radius(walls[:, 1])) ** 2
     return dataclasses.replace(motion, walls=walls, frame_variance=variance), confidence
+
+
+def _held_when_lost(endo: np.ndarray, confidence: np.ndarray, frame: int) -> np.ndarray:
+    """Keep lost frames of a (T, N, 2) wall near where the surer ones place it.
+
+    A ring that has lost its speckle slides off, further than aligning can reach.
+    """
+    lost = np.maximum(1 - confidence / _LOST, 0)
+    sure = np.union1d(np.flatnonzero(lost == 0), frame)
+    centre, frames = endo.mean(axis=1), np.arange(len(endo))
+    held = np.stack([np.interp(frames, sure, axis[sure]) for axis in centre.T], axis=1)
+    return endo + (lost[:, np.newaxis] * (held - centre))[:, np.newaxis]
 
 
 def _with_epicardium(endo: np.ndarray, ring: np.ndarray, frame: int) -> np.ndarray:

@@ -8,9 +8,8 @@ from .scanlines import RADIUS, ScanLines, to_polar
 from .search import Start
 
 # The wall, or the pericardium behind it, must outshine the cavity by this many times
-# the speckle. The best ring in pure speckle reaches 1.8, and a poor still 3.
-_LEAST_CONTRAST = 2.2
-_LEAST_EVIDENCE = 2.0
+# the speckle, less a share of the cues' log-odds: either may be low on a poor image.
+_LEAST_CONTRAST, _EVIDENCE_SHARE = 4.4, 0.25
 # This share of diameters must end in tissue both ways, as none does beside a sector.
 _LEAST_ENCLOSED = 0.2
 # A seed farther than this share of the way to the endocardium is on the wall.
@@ -26,10 +25,11 @@ def check_ring(cine: Cine, start: Start) -> None:
     tissue = np.maximum(wall.mean(axis=1), beyond[:, : RADIUS // 5].mean(axis=1))
     patches = profiles.reshape(lines.count, -1, 4).mean(axis=2)[:, RADIUS // 10 :]
     speckle = np.median(np.abs(np.diff(patches, axis=0)))
-    faint = tissue.mean() - blood <= _LEAST_CONTRAST * speckle
+    needed = _LEAST_CONTRAST - _EVIDENCE_SHARE * start.evidence
+    faint = tissue.mean() - blood <= needed * speckle
     lit = tissue - blood > max(speckle, 0.02 * np.ptp(tissue))
     enclosed = np.mean(lit & np.roll(lit, lines.count // 2)) >= _LEAST_ENCLOSED
-    if faint or not enclosed or start.evidence < _LEAST_EVIDENCE:
+    if faint or not enclosed:
         raise EchowallError(
             "There is no ventricle round the seed. Click in the dark cavity of a "
             "short-axis view, or add points on its walls."

@@ -43,24 +43,19 @@ def expected_ring(
     log_density: Callable[[np.ndarray], np.ndarray],
     mean: np.ndarray,
     covariance: np.ndarray,
-    rounds: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return a density's mean and covariance, by adaptive importance sampling.
+    """Return a density's mean and covariance, by sampling round a guess at them.
 
     The mean suits a vague picture better than the mode does, and changes smoothly
     with the start.
     """
     draws = _normal_draws()
     powers = 0.7 ** np.arange(16)[:, np.newaxis]
-    for _ in range(rounds):
-        rings = mean + draws @ np.linalg.cholesky(covariance).T
-        log_weights = log_density(rings) + (draws**2).sum(axis=1) / 2
-        tempered = np.exp(np.maximum(powers * (log_weights - log_weights.max()), -50))
-        tempered /= tempered.sum(axis=1, keepdims=True)
-        weights = tempered[
-            np.count_nonzero((tempered[:-1] ** 2).sum(axis=1) > 1 / _FEWEST)
-        ]
-        mean = weights @ rings
-        spread = (weights * (rings - mean).T) @ (rings - mean)
-        covariance = 1.3 * spread + 1e-3 * covariance
-    return mean, covariance
+    rings = mean + draws @ np.linalg.cholesky(covariance).T
+    log_weights = log_density(rings) + (draws**2).sum(axis=1) / 2
+    tempered = np.exp(np.maximum(powers * (log_weights - log_weights.max()), -50))
+    tempered /= tempered.sum(axis=1, keepdims=True)
+    weights = tempered[np.count_nonzero((tempered[:-1] ** 2).sum(axis=1) > 1 / _FEWEST)]
+    mean = weights @ rings
+    spread = (weights * (rings - mean).T) @ (rings - mean)
+    return mean, 1.3 * spread + 1e-3 * covariance

@@ -120,11 +120,16 @@ class ScanLines:
         return np.stack([centre, endo, epi, end], axis=-2)
 
     @cached_property
-    def blend(self) -> np.ndarray:
-        """The (K, 4) weights that turn a line's knots into its samples."""
+    def _blend(self) -> np.ndarray:
         bounds = np.concatenate([[0], np.cumsum(self.zones)])
         middles = np.arange(bounds[-1]) + 0.5
-        return np.stack([np.interp(middles, bounds, knot) for knot in np.eye(4)], 1)
+        weights = [np.interp(middles, bounds, knot) for knot in np.eye(4)]
+        return np.kron(weights, np.eye(2))
+
+    def points(self, knots: np.ndarray) -> np.ndarray:
+        """Return the (..., K, 2) samples on lines with (..., 4, 2) knots."""
+        # One flat product is several times faster than a stack of small ones.
+        return (knots.reshape(-1, 8) @ self._blend).reshape(*knots.shape[:-2], -1, 2)
 
     def read(
         self, cine: Cine, frames: Iterable[int], walls: np.ndarray, rays: int
@@ -138,10 +143,14 @@ class ScanLines:
         low = np.clip(knots[:, :, 3].min(axis=(0, 1)), 0, last - 1).astype(int)
         high = np.clip(knots[:, :, 3].max(axis=(0, 1)), low, last).astype(int) + 2
         knots -= low
-        values = [
-            sample(cine.read(frame, *map(slice, low, high)), self.blend @ own)
-            for frame, own in zip(frames, knots, strict=True)
-        ]
+        window = tuple(map(slice, low, high))
+        marks, values = ~cine.tissue[window], []
+        for frame, own in zip(frames, knots, strict=True):
+            pixels = np.array(cine.read(frame, *window))
+            # Burned-in marks stand still and outshine the walls, so dim them.
+            greys = np.sort(pixels[::8, ::8], axis=None)
+            np.minimum(pixels, greys[len(greys) // 4], out=pixels, where=marks)
+            values.append(sample(pixels, self.points(own)))
         return np.reshape(values, (len(knots), self.count, rays, -1)).mean(axis=2)
 
     def place(self, walls: np.ndarray, positions: np.ndarray) -> np.ndarray:

@@ -31,12 +31,11 @@ _TRUST = 1.5
 # So many frames are looked at, from a span that holds a beat at any usual rate, and
 # this share of them averaged: more would blur the grain.
 _FRAMES, _SPAN, _AVERAGED = 16, 128, 0.25
-# How widely the first pass looks, what later ones add, and each one's rounds.
+# How widely the first pass looks, and what later ones add.
 _FIRST_SPREAD = np.diag([0.22 * _RADIUS, 0.22 * _RADIUS, 0.3, 0.06, 0.06, 0.1]) ** 2
 _NEXT_SPREAD = np.diag([0.06 * _RADIUS, 0.06 * _RADIUS, 0.06, 0.02, 0.02, 0.04]) ** 2
-_ROUNDS = (2, 1, 1, 1, 1, 1)
 # The passes end once no wall moves this share of the epicardial radius.
-_SETTLED = 0.025
+_SETTLED, _MOST_PASSES = 0.015, 10
 _DOWN = np.array([1.0, 0.0])
 
 
@@ -50,9 +49,9 @@ class _Prior(NamedTuple):
 
 
 # A still may show any phase, and has less evidence, so it leans on the seed more.
-_STILL = _Prior(0.055, 0.12, 0.60, 0.1)
-_FULLEST_FRAME = _Prior(0.17, 0.18, 0.70, 0.085)
-_ANY_FRAME = _Prior(0.17, 0.18, 0.60, 0.1)
+_STILL = _Prior(0.05, 0.14, 0.58, 0.1)
+_FULLEST_FRAME = _Prior(0.17, 0.3, 0.68, 0.085)
+_ANY_FRAME = _Prior(0.17, 0.3, 0.60, 0.1)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -129,20 +128,21 @@ def _fit(
     pins = [grid.to_grid(points) for points in clicks.pins]
     ring, spread = np.array([*seed, np.log(_RADIUS), 0, 0, prior.ratio]), _FIRST_SPREAD
     # On a loop each pass starts from the last one's centre, and so forgets the seed.
-    for rounds in _ROUNDS:
+    for _ in range(_MOST_PASSES):
         before = outlines(ring, 32)
-        heart = to_mask(before[1], grid.shape)
-        chosen = _fullest(images[:, heart].sum(axis=1))
+        heart = to_mask(before[1], grid.shape).ravel()
+        hearts = images.reshape(len(images), -1).compress(heart, axis=1)
+        chosen = _fullest(hearts.sum(axis=1))
         if clicks.pinned:
             chosen = int(np.searchsorted(frames, clicks.frame))
-        apart = ((images[:, heart] - images[chosen, heart]) ** 2).sum(axis=1)
+        apart = ((hearts - hearts[chosen]) ** 2).sum(axis=1)
         alike = np.argsort(apart)[: max(round(_AVERAGED * len(frames)), 1)]
         picture = Picture.of(
             images[alike].mean(axis=0), grid.tissue, ring[:2], np.exp(ring[2])
         )
         centre = ring[:2] if loop else seed
         density = partial(_log_posterior, picture, beam, centre, prior, pins)
-        ring, spread = expected_ring(density, ring, spread, rounds)
+        ring, spread = expected_ring(density, ring, spread)
         if np.abs(outlines(ring, 32) - before).max() < _SETTLED * np.exp(ring[2]):
             break
         spread = spread + _NEXT_SPREAD
@@ -169,7 +169,7 @@ def _log_posterior(
         + 2 * rings[:, 2]  # A larger cavity offers more places to click.
         + ((rings[:, 5] - prior.ratio) / prior.ratio_sd) ** 2 / 2
         + 1e3 * np.abs(rings[:, 5] - ratio)
-        + (rings[:, 3:5] ** 2).sum(axis=1) / (2 * _ELONGATION_SD**2)
+        + _heavy_tailed(np.hypot(*rings[:, 3:5].T) / _ELONGATION_SD)
         + _OUTSIDE_SECTOR * (1 - seen)
     )
     for wall, points in enumerate(pins):

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ..cine import Cine, check_cine
-from ..errors import EchowallError
 from ..settings.base import takes_settings
 from ..settings.imdp import ImdpSettings
 from ..track import POINT_COUNT, Track
@@ -17,7 +16,7 @@ from .pooling import estimate_pooled
 from .rayleigh import rate_contrast
 from .recursion import estimate_recursively
 from .refusal import check_ring, check_seed
-from .scanlines import directions, in_batches, round_ring
+from .scanlines import in_batches, round_ring
 from .search import find_start
 
 
@@ -78,7 +77,6 @@ def track_imdp(
     """
     cine, chosen = check_cine(cine), ImdpSettings.resolve(preset, **settings)
     clicks = Clicks.checked(cine, frame, seed, endo_points, epi_points)
-    cine = _reaching(cine, clicks.seed)
     start = find_start(cine, clicks)
     if not clicks.pinned:
         check_ring(cine, start)
@@ -112,19 +110,3 @@ def track_imdp(
         motion=motion and dataclasses.replace(motion, walls=walls),
         diagnostics={"reflectivities": sigma},
     )
-
-
-def _reaching(cine: Cine, seed: np.ndarray) -> Cine:
-    """Return the loop with a sector that holds `seed`, or refuse the seed."""
-    if len(cine) == 1 and cine.region is None:
-        # In one dark image nothing tells black tissue from the surround. A sector
-        # with no room for a cavity round the user's seed is taken to be wrong.
-        reach = 0.1 * np.sqrt(np.count_nonzero(cine.tissue))
-        if cine.is_tissue(seed + reach * directions(16)).mean() < 0.9:
-            cine = dataclasses.replace(cine)
-            vars(cine)["tissue"] = np.ones(cine.image_shape, bool)
-    if not cine.is_tissue(seed):
-        raise EchowallError(
-            "The seed lies outside the imaged sector. Click inside the cavity."
-        )
-    return cine
