@@ -34,6 +34,7 @@ def test_holds_exactly_fades_and_reaches_the_other_beat(track, loop):
     np.testing.assert_allclose(after.endo[first], contour)
     assert after.key_frames == (*track.key_frames, first)
     assert (after.confidence[first] == 1).all()
+    assert after.confidence[first + 1].min() > track.confidence[first + 1].min()
     change = moved(after, track)
     assert change[first] > change[first - 1] > 2
     assert change[0] < change[first - 1]

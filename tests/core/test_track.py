@@ -1,4 +1,5 @@
 import dataclasses
+import pickle
 
 import numpy as np
 import pytest
@@ -89,3 +90,12 @@ def test_a_track_takes_its_loops_calibration_until_the_user_changes_it():
 def test_inconsistent_parts_are_refused(changes):
     with pytest.raises(EchowallError):
         make(**changes)
+
+
+def test_settings_cannot_be_changed_and_survive_pickling():
+    cine = Cine(np.ones((1, 20, 18)))
+    fields = {"endo": [ENDO], "closed": True, "confidence": np.ones((1, 4))}
+    track = pickle.loads(pickle.dumps(Track.of(cine, settings={"gate": 3}, **fields)))
+    assert track.settings == {"gate": 3}
+    with pytest.raises(TypeError, match="replace"):
+        track.settings["gate"] = 4

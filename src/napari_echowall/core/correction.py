@@ -12,6 +12,8 @@ from .track import Motion, Track
 
 # With no measured motion, a correction fades over about this many frames.
 _FADE = 4.0
+# A correction vouches for about this many frames on either side.
+_TRUST_REACH = 2.0
 
 
 def correct(
@@ -106,7 +108,10 @@ def _hold(track: Track, keys: dict[int, np.ndarray]) -> Track:
     # confidence, for when a key frame is removed.
     measured = track.diagnostics.get("confidence", track.confidence)
     confidence = np.array(measured)
-    confidence[list(keys)] = 1
+    for frame in keys:
+        if (measured[frame] < 1).any():
+            nearness = np.exp(-np.abs(np.arange(len(track)) - frame) / _TRUST_REACH)
+            confidence = 1 - (1 - confidence) * (1 - nearness[:, np.newaxis])
     return track.replace(
         endo=walls[:, 0],
         epi=None if track.epi is None else walls[:, 1],

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -116,9 +116,9 @@ class Track(Calibrated):
             confidence=confidence,
             key_frames=tuple(sorted(keys)),
             image_shape=tuple(int(size) for size in self.image_shape),
-            settings=dict(self.settings),
-            diagnostics={name: _frozen(a) for name, a in self.diagnostics.items()},
-            analysis=dict(self.analysis),
+            settings=_ReadOnly(self.settings),
+            diagnostics=_ReadOnly({k: _frozen(a) for k, a in self.diagnostics.items()}),
+            analysis=_ReadOnly(self.analysis),
         )
 
     @classmethod
@@ -189,6 +189,19 @@ class Track(Calibrated):
             return epi[frame]
         # Closing through the hinges leaves no strip of muscle across the valve.
         return np.concatenate([self.endo[frame, :1], epi[frame], self.endo[frame, -1:]])
+
+
+class _ReadOnly(dict[str, Any]):
+    """A dict that refuses changes and, unlike a mapping proxy, can be pickled."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("A track does not change. Use its replace method.")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _ReadOnly, (dict(self),)
 
 
 def _frozen(array: Any, dtype: type | None = None) -> np.ndarray:

@@ -45,7 +45,7 @@ def initial_contours(
             "The points enclose only a few pixels. Place them round the cavity, in "
             "pixels and not in millimetres."
         )
-    if epi_points is None:
+    if epi_points is None or (hasattr(epi_points, "__len__") and not len(epi_points)):
         return endo, None, closed
     if isinstance(epi_points, str):
         if epi_points != "auto":
