@@ -8,8 +8,8 @@ from .scanlines import RADIUS, ScanLines, to_polar
 from .search import Start
 
 # The wall, or the pericardium behind it, must outshine the cavity by this many times
-# the speckle, less a share of the cues' log-odds: either may be low on a poor image.
-_LEAST_CONTRAST, _EVIDENCE_SHARE = 4.4, 0.25
+# the speckle. The cues' log-odds may make up part of it, down to the least contrast.
+_CONTRAST, _EVIDENCE_SHARE, _LEAST_CONTRAST = 4.4, 0.25, 1.9
 # This share of diameters must end in tissue both ways, as none does beside a sector.
 _LEAST_ENCLOSED = 0.2
 # A seed farther than this share of the way to the endocardium is on the wall.
@@ -25,7 +25,7 @@ def check_ring(cine: Cine, start: Start) -> None:
     tissue = np.maximum(wall.mean(axis=1), beyond[:, : RADIUS // 5].mean(axis=1))
     patches = profiles.reshape(lines.count, -1, 4).mean(axis=2)[:, RADIUS // 10 :]
     speckle = np.median(np.abs(np.diff(patches, axis=0)))
-    needed = _LEAST_CONTRAST - _EVIDENCE_SHARE * start.evidence
+    needed = max(_CONTRAST - _EVIDENCE_SHARE * start.evidence, _LEAST_CONTRAST)
     faint = tissue.mean() - blood <= needed * speckle
     lit = tissue - blood > max(speckle, 0.02 * np.ptp(tissue))
     enclosed = np.mean(lit & np.roll(lit, lines.count // 2)) >= _LEAST_ENCLOSED

@@ -35,7 +35,7 @@ _FRAMES, _SPAN, _AVERAGED = 16, 128, 0.25
 _FIRST_SPREAD = np.diag([0.22 * _RADIUS, 0.22 * _RADIUS, 0.3, 0.06, 0.06, 0.1]) ** 2
 _NEXT_SPREAD = np.diag([0.06 * _RADIUS, 0.06 * _RADIUS, 0.06, 0.02, 0.02, 0.04]) ** 2
 # The passes end once no wall moves this share of the epicardial radius.
-_SETTLED, _MOST_PASSES = 0.015, 10
+_SETTLED, _MOST_PASSES = 0.008, 20
 _DOWN = np.array([1.0, 0.0])
 
 
