@@ -5,7 +5,7 @@ import dataclasses
 import camus
 import numpy as np
 import pandas as pd
-from common import dice, parse_arguments, show, timed, track_flow
+from common import dice, parse_arguments, show, timed, trace_outline, track_flow
 from scipy import ndimage
 
 import napari_echowall as ew
@@ -275,7 +275,7 @@ def confidence(data):
     for case in camus.sequences(data):
         points = camus.endocardium(case.labels[case.ed])
         track = ew.track_spdaf(cine_of(case), points, case.ed)
-        expert = raster.trace_outline(case.labels[case.es] == 1) * case.spacing
+        expert = trace_outline(case.labels[case.es] == 1) * case.spacing
         errors, _ = geometry.project(track.endo[case.es] * case.spacing, expert, True)
         rows.append(pd.DataFrame({"error": errors, "trust": track.confidence[case.es]}))
     sets = {"CAMUS at ES": pd.concat(rows)}

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 import SimpleITK as sitk
-from common import dice
+from common import dice, trace_outline
 from scipy import ndimage
 
 from napari_echowall.core.contours import geometry, raster, spline
@@ -54,14 +54,14 @@ def stills(data, phase):
 
 def endocardium(labels, count=11):
     """Even points from hinge to hinge: where the cavity touches the myocardium."""
-    outline = raster.trace_outline(labels == 1)
+    outline = trace_outline(labels == 1)
     gap = raster.sample(ndimage.distance_transform_edt(labels != 2), outline)
     return spline.resample(_longest_run(outline, gap < 1.5), False, count)
 
 
 def epicardium(labels, count=11):
     """Even points on the outside of the myocardium, between its basal corners."""
-    outline = raster.trace_outline((labels == 1) | (labels == 2))
+    outline = trace_outline((labels == 1) | (labels == 2))
     inner = endocardium(labels, 64)
     _, position = geometry.project(outline, inner, False)
     beside_wall = (position > 0) & (position < len(inner) - 1)
@@ -87,7 +87,7 @@ def area_length_volume(contour):
 def score(contour, mask, spacing):
     """Dice, and symmetric distances in mm between the closed outlines."""
     ours = spline.resample(contour * spacing, True, 400)
-    theirs = spline.resample(raster.trace_outline(mask) * spacing, True, 400)
+    theirs = spline.resample(trace_outline(mask) * spacing, True, 400)
     forth = geometry.project(ours, theirs, True)[0]
     back = geometry.project(theirs, ours, True)[0]
     return {

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
+from skimage.measure import find_contours
 
 from napari_echowall.core.contours.raster import sample
 
@@ -49,6 +50,11 @@ def show(title, rows):
 
 def dice(first, second):
     return 2 * np.sum(first & second) / (first.sum() + second.sum())
+
+
+def trace_outline(mask):
+    """The largest region's boundary, by scikit-image and not by the product."""
+    return max(find_contours(np.pad(mask, 1), 0.5), key=len)[:-1] - 1
 
 
 def track_flow(frames, contour, frame=0, method="dis"):

@@ -6,7 +6,7 @@ from functools import partial
 import camus
 import numpy as np
 import pandas as pd
-from common import dice, parse_arguments, show, timed
+from common import dice, parse_arguments, show, timed, trace_outline
 from PIL import Image
 
 import napari_echowall as ew
@@ -107,7 +107,7 @@ def epicardium(data):
     for case, (closed, group, cine, labels, _) in enumerate(cases):
         cine.is_tissue(np.zeros(2))
         if closed:
-            clicks = spline.resample(raster.trace_outline(labels == 1), True, 10)
+            clicks = spline.resample(trace_outline(labels == 1), True, 10)
         else:
             clicks = camus.endocardium(labels)
         endo = spline.through_points(clicks, closed, 64)

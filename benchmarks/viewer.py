@@ -4,7 +4,6 @@ It drives a real window with mouse events; with no display, run it under xvfb-ru
 Times are by the clock, so keep the machine otherwise idle.
 """
 
-import dataclasses
 import itertools
 import sys
 import tempfile
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import napari
 import numpy as np
-from common import parse_arguments, show
+from common import SIZES, parse_arguments, repeated, show
 from qtpy.QtCore import QTimer
 
 from napari_echowall.core.simulate import apical_loop, short_axis_loop
@@ -24,11 +23,6 @@ from napari_echowall.widgets.model.opening import add_loop
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "widgets"))
 from user import User, pause, wait_for_jobs
 
-SIZES = {
-    "small": (30, (240, 320)),
-    "large": (500, (600, 800)),
-    "long": (5000, (600, 800)),
-}
 REPEATS = 7
 
 
@@ -49,14 +43,6 @@ class Stalls:
     def _beat(self):
         now = time.perf_counter()
         self.longest, self._last = max(self.longest, now - self._last), now
-
-
-def repeated(simulate, count, shape):
-    """One simulated beat played over and over, which costs as much as fresh ones."""
-    beat = simulate(shape=shape, seed=11)
-    frames = beat.cine.frames[np.arange(count) % len(beat.cine)]
-    times = np.arange(count) / beat.cine.frame_rate
-    return beat, dataclasses.replace(beat.cine, frames=frames, times=times)
 
 
 def seconds(action):

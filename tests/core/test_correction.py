@@ -88,3 +88,10 @@ def test_refusals_name_the_cause(track, loop):
     }.items():
         with pytest.raises(ew.EchowallError, match=cause):
             call()
+
+
+def test_all_points_given_may_slide_along_the_wall(track, loop):
+    contour = track.endo[6].copy()
+    contour[20:26] += 0.8 * (contour[21:27] - contour[20:26])
+    after = ew.correct(track, loop.cine, 6, endo=contour)
+    np.testing.assert_allclose(after.endo[6], contour)

@@ -10,7 +10,7 @@ import pandas as pd
 from .. import __version__
 from ..core.function.chart import figures
 from ..core.function.quantities import QUANTITIES
-from ..core.function.trust import RELIABLE
+from ..core.track import RELIABLE
 from ..io.atomic import writing
 from .biplane import Entry
 from .table import own_columns

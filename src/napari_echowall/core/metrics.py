@@ -13,7 +13,7 @@ from .work import Progress
 METRICS = {
     "dice": "Dice",
     "hammoude": "Hammoude",
-    "average_distance": "Average distance ({unit})",
+    "average_distance": "Avg. distance ({unit})",
     "hausdorff": "Hausdorff ({unit})",
     "mssd": "MSSD ({unit}²)",
     "mad": "MAD ({unit})",

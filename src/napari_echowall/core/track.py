@@ -13,6 +13,8 @@ from .errors import EchowallError
 
 CAVITY = 1
 MYOCARDIUM = 2
+RELIABLE = 0.5
+"""The least confidence at which a point, segment or beat is not marked."""
 POINT_COUNT = 64
 """Points on each wall of a track that the trackers make."""
 

@@ -10,9 +10,8 @@ from matplotlib.figure import Figure
 from ..core.cine import Cine, check_frame
 from ..core.contours.geometry import with_closing_point
 from ..core.function import measure
-from ..core.function.trust import RELIABLE
 from ..core.labels.masks import Masks, labelled_frames
-from ..core.track import Track
+from ..core.track import RELIABLE, Track
 
 WALL_COLOURS = {"endo": "#ffc800", "epi": "#00c8ff"}
 LABEL_COLOUR = "#ff5fd2"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from skimage.measure import grid_points_in_poly
 
-from napari_echowall.core.contours import raster
+from napari_echowall.core.contours import boundary, raster
 
 seeds = st.integers(0, 10_000)
 
@@ -34,7 +34,9 @@ def test_an_outline_fills_back_to_the_largest_region_without_its_holes():
     body = np.hypot(*(np.indices((30, 40)) - np.array([[[8]], [[14]]]))) < 11
     mask = body.copy()
     mask[8, 14], mask[25:28, 33:36] = False, True
-    assert np.array_equal(raster.to_mask(raster.trace_outline(mask), mask.shape), body)
+    assert np.array_equal(
+        raster.to_mask(boundary.outer_boundary(mask), mask.shape), body
+    )
 
 
 @given(seeds)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import napari_echowall as ew
+from napari_echowall.core.simulate import paper_phantom
 from napari_echowall.core.speckle import estimate_compression
 from napari_echowall.core.speckle.compression import measure_speckle
 
@@ -56,3 +57,9 @@ def test_contradictions_are_refused(speckle, ring):
 def test_real_loops_are_log_compressed(data):
     for name in "one_beat.tif", "mitral_level.gif", "raw_speckle.avi":
         assert not estimate_compression(ew.read_cine(data / "short_axis" / name)).linear
+
+
+@pytest.mark.parametrize("figure", [5, 7, 8])
+def test_small_phantoms_with_strong_edges_are_linear(figure):
+    phantoms = (paper_phantom(figure, seed=seed) for seed in range(20))
+    assert all(estimate_compression(phantom.cine).linear for phantom in phantoms)

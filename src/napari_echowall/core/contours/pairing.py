@@ -8,6 +8,8 @@ from .order import order_points
 _DENSE = 512
 # The thinnest wall allowed, in ventricle radii: 1.5 mm in an adult.
 _THINNEST = 0.05
+# How far a user may slide points along the wall (RMS, in radii) and keep their order.
+_SLIDE = 0.15
 
 
 def curve_through(points: np.ndarray, closed: bool, count: int) -> np.ndarray:
@@ -43,7 +45,8 @@ def correspond(reference: np.ndarray, points: np.ndarray, closed: bool) -> np.nd
     trials = spline.at_positions(curve[np.newaxis], starts + places, closed)
     misfits = (trials - reference).var(axis=1).sum(axis=1)
     same_count = points.shape == reference.shape
-    if same_count and (points - reference).var(axis=0).sum() <= 1.5 * misfits.min():
+    allowed = 1.5 * misfits.min() + (_SLIDE * geometry.radius(reference)) ** 2
+    if same_count and (points - reference).var(axis=0).sum() <= allowed:
         return points
     return trials[misfits.argmin()]
 

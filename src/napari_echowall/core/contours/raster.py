@@ -1,4 +1,4 @@
-"""Between contours and pixels: filling, tracing and sampling."""
+"""Between contours and pixels: filling and sampling."""
 
 import numpy as np
 
@@ -16,18 +16,6 @@ def to_mask(polygon: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     image = np.zeros(shape, np.uint8)
     fill_polygon(image, polygon, 1)
     return image.view(bool)
-
-
-def trace_outline(mask: np.ndarray) -> np.ndarray:
-    """Return the (N, 2) outer boundary of the largest region of a non-empty mask."""
-    from skimage.measure import find_contours
-
-    from .geometry import area
-
-    rows, cols = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    box = np.pad(mask[rows[0] : rows[-1] + 1, cols[0] : cols[-1] + 1], 1)
-    outline = max(find_contours(box, 0.5), key=lambda line: float(area(line)))
-    return outline[:-1] + np.array([rows[0] - 1, cols[0] - 1])
 
 
 def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:

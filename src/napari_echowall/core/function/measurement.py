@@ -9,13 +9,13 @@ from ..contours import geometry
 from ..errors import EchowallError
 from ..settings.base import takes_settings
 from ..settings.measure import MeasureSettings
-from ..track import Track
+from ..track import RELIABLE, Track
 from . import volumes
 from .beats import NONE, Beats
 from .result import Measurement, Values, fall, pumped, table
 from .segments import Segments
 from .strain import systolic_peak
-from .trust import RELIABLE, notes
+from .trust import notes
 from .wall import WallMotion
 
 

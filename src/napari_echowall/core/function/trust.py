@@ -9,8 +9,6 @@ from ..settings.measure import MeasureSettings
 from ..track import Track
 from .beats import Beats
 
-RELIABLE = 0.5
-"""The least mean confidence of a segment or beat that is not marked."""
 MOST_BAD_SEGMENTS = 2
 
 

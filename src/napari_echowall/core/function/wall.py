@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..settings.measure import MeasureSettings
-from ..track import Track
+from ..track import RELIABLE, Track
 from .beats import find_beats
 from .result import Values
 from .segments import divide_wall
 from .sizes import segment_sizes, whole_sizes
 from .strain import strain, strain_rate
-from .trust import MOST_BAD_SEGMENTS, RELIABLE, follows_tissue, traced_frames
+from .trust import MOST_BAD_SEGMENTS, follows_tissue, traced_frames
 
 
 class WallMotion:

@@ -148,8 +148,9 @@ class ScanLines:
         for frame, own in zip(frames, knots, strict=True):
             pixels = np.array(cine.read(frame, *window))
             # Burned-in marks stand still and outshine the walls, so dim them.
-            greys = np.sort(pixels[::8, ::8], axis=None)
-            np.minimum(pixels, greys[len(greys) // 4], out=pixels, where=marks)
+            greys = np.sort(pixels[::8, ::8].astype(np.float32), axis=None)
+            dim = greys[len(greys) // 4].astype(pixels.dtype)
+            np.minimum(pixels, dim, out=pixels, where=marks)
             values.append(sample(pixels, self.points(own)))
         return np.reshape(values, (len(knots), self.count, rays, -1)).mean(axis=2)
 

@@ -1,9 +1,10 @@
 """The S-PDAF update: every way of calling strokes wall or clutter has its say."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+
+from ..work import kernel
 
 # A stroke's prior probability of being wall grows with its length between these.
 _SHORT_STROKE_PRIOR, _FULL_STROKE_PRIOR = 0.2, 0.9
@@ -41,7 +42,7 @@ def associate(
     covariance : (D, D) array
         Of the predicted state.
     observation : (N, D) array
-        How the state moves the contour along each normal.
+        How the state moves the contour along each normal; N is at most 64.
     offset, noise : (N, F) arrays
         Each feature's distance from the prediction, and its variance.
     strokes : (N, F) array of int
@@ -51,55 +52,139 @@ def associate(
     interpretations : int
         How many of the likeliest interpretations to keep.
     """
-    member = strokes == np.arange(strokes.max() + 1)[:, np.newaxis, np.newaxis]
-    covers = member.any(axis=2)
-    if not len(member):
-        return Update(np.zeros(len(covariance)), covariance, np.zeros(0))
-    offsets = np.where(member, offset, 0).sum(axis=2)
-    noises = np.where(member, noise, 0).sum(axis=2) + ~covers
-    fraction = covers.mean(axis=1)
-    prior = _SHORT_STROKE_PRIOR + (_FULL_STROKE_PRIOR - _SHORT_STROKE_PRIOR) * fraction
-    log_odds = np.log(prior / (1 - prior)) + covers @ np.log(2 * gates + 1e-12)
-
-    def evidence(variance: np.ndarray) -> np.ndarray:
-        misfit = offsets**2 / variance + np.log(2 * np.pi * variance)
-        return log_odds - 0.5 * (covers * misfit).sum(axis=1)
-
-    # Taking the points as independent is cheap, and good enough to prune by.
+    count, size = strokes.max() + 1, len(covariance)
+    features = offset, noise, strokes
     spread = ((observation @ covariance) * observation).sum(axis=1)
-    valid = _likeliest(evidence(noises + spread), covers, interpretations)
+    scores, normals = np.zeros((2, count)), np.zeros(count, np.uint64)
+    _score_strokes(*features, gates, spread, scores, normals)
+    # Taking the points as independent is cheap, and good enough to prune by.
+    valid = np.zeros((interpretations, count), bool)
+    best, totals = np.argsort(-scores[0])[:MAX_STROKES], np.empty(interpretations)
+    kept = _choose_likeliest(scores[0], normals, best, totals, valid)
 
-    weights, pulls = valid @ (covers / noises), valid @ (offsets / noises)
-    prior_precision = np.linalg.inv(covariance)
-    precisions = (
-        prior_precision + (observation.T * weights[:, np.newaxis]) @ observation
-    )
-    covariances = np.linalg.inv(precisions)
-    forces = pulls @ observation
-    shifts = (covariances @ forces[..., np.newaxis])[..., 0]
-    # The joint likelihood rewards strokes that agree on one shape.
-    log_weight = valid @ evidence(noises) + 0.5 * (
-        (shifts * forces).sum(axis=1) - np.linalg.slogdet(precisions)[1]
+    shifts, covariances = np.zeros((kept, size)), np.empty((kept, size, size))
+    log_weight = valid[:kept] @ scores[1]
+    _update_each(
+        covariance, observation, *features, valid, shifts, covariances, log_weight
     )
     alpha = np.exp(log_weight - log_weight.max())
     alpha /= alpha.sum()
     shift = alpha @ shifts
     apart = shifts - shift
-    mixed = np.tensordot(alpha, covariances, 1) + (apart.T * alpha) @ apart
-    return Update(shift, mixed, alpha @ valid)
+    mixed = (alpha @ covariances.reshape(kept, -1)).reshape(size, size)
+    return Update(shift, mixed + (apart.T * alpha) @ apart, alpha @ valid[:kept])
 
 
-def _likeliest(scores: np.ndarray, covers: np.ndarray, count: int) -> np.ndarray:
-    """Return the (I, M) best interpretations, and always that of all clutter."""
-    best = np.argsort(-scores)[:MAX_STROKES]
-    subsets = _subsets(len(best))
-    subsets = subsets[(subsets @ covers[best]).max(axis=1) <= 1]
-    ranked = np.argsort(-(subsets[1:] @ scores[best]))[: count - 1]
-    valid = np.zeros((len(ranked) + 1, len(scores)))
-    valid[1:, best] = subsets[1 + ranked]
-    return valid
+@kernel
+def _score_strokes(
+    offset: np.ndarray,
+    noise: np.ndarray,
+    strokes: np.ndarray,
+    gates: np.ndarray,
+    spread: np.ndarray,
+    scores: np.ndarray,
+    normals: np.ndarray,
+) -> None:
+    """Give each stroke's log odds of being wall, and a bit for each of its normals.
+
+    Row 0 of `scores` takes the points as independent. Row 1 leaves out their
+    density as wall, which `_update_each` adds jointly.
+    """
+    for stroke in range(len(normals)):
+        length = 0
+        for n in range(len(strokes)):
+            for slot in range(strokes.shape[1]):
+                if strokes[n, slot] == stroke:
+                    length += 1
+                    normals[stroke] |= np.uint64(1) << np.uint64(n)
+                    scores[1, stroke] += np.log(2 * gates[n])
+                    variance = noise[n, slot] + spread[n]
+                    scores[0, stroke] += _log_normal(offset[n, slot], variance)
+        gain = (_FULL_STROKE_PRIOR - _SHORT_STROKE_PRIOR) * length / len(strokes)
+        prior = _SHORT_STROKE_PRIOR + gain
+        scores[1, stroke] += np.log(prior / (1 - prior))
+        scores[0, stroke] += scores[1, stroke]
 
 
-@cache
-def _subsets(count: int) -> np.ndarray:
-    return (np.arange(2**count)[:, np.newaxis] >> np.arange(count) & 1).astype(float)
+@kernel
+def _choose_likeliest(
+    scores: np.ndarray,
+    normals: np.ndarray,
+    best: np.ndarray,
+    totals: np.ndarray,
+    valid: np.ndarray,
+) -> int:
+    """Fill rows of `valid` with subsets of the `best` strokes; return how many.
+
+    Row 0 stays the interpretation in which every stroke is clutter.
+    """
+    kept = 1
+    for subset in range(1, 1 << len(best)):
+        total, taken, overlap = 0.0, np.uint64(0), np.uint64(0)
+        for k in range(len(best)):
+            if subset >> k & 1:
+                total += scores[best[k]]
+                overlap |= taken & normals[best[k]]
+                taken |= normals[best[k]]
+        if overlap:
+            continue
+        row = kept
+        if kept == len(valid):
+            row = 1
+            for other in range(2, kept):
+                row = other if totals[other] < totals[row] else row
+            if total <= totals[row]:
+                continue
+        totals[row], kept = total, max(kept, row + 1)
+        for k in range(len(best)):
+            valid[row, best[k]] = subset >> k & 1
+    return kept
+
+
+@kernel
+def _update_each(
+    prior: np.ndarray,
+    observation: np.ndarray,
+    offset: np.ndarray,
+    noise: np.ndarray,
+    strokes: np.ndarray,
+    valid: np.ndarray,
+    shifts: np.ndarray,
+    covariances: np.ndarray,
+    log_weight: np.ndarray,
+) -> None:
+    """Run each interpretation's Kalman update, a feature at a time.
+
+    The product of the innovations' densities is the features' joint likelihood,
+    which rewards strokes that agree on one shape.
+    """
+    size = len(prior)
+    cross = np.empty(size)
+    for index in range(len(shifts)):
+        shift, covariance = shifts[index], covariances[index]
+        for i in range(size):
+            for j in range(size):
+                covariance[i, j] = prior[i, j]
+        for n in range(len(strokes)):
+            for slot in range(strokes.shape[1]):
+                if strokes[n, slot] < 0 or not valid[index, strokes[n, slot]]:
+                    continue
+                innovation, variance = offset[n, slot], noise[n, slot]
+                for i in range(size):
+                    total = 0.0
+                    for j in range(size):
+                        total += covariance[i, j] * observation[n, j]
+                    cross[i] = total
+                    variance += observation[n, i] * total
+                    innovation -= observation[n, i] * shift[i]
+                log_weight[index] += _log_normal(innovation, variance)
+                for i in range(size):
+                    gain = cross[i] / variance
+                    shift[i] += gain * innovation
+                    for j in range(size):
+                        covariance[i, j] -= gain * cross[j]
+
+
+@kernel
+def _log_normal(value: float, variance: float) -> float:
+    return -0.5 * (value * value / variance + np.log(2 * np.pi * variance))

@@ -17,7 +17,7 @@ _RADIUS = 32
 _WANDER = 0.4
 # Close frames repeat each other's evidence. With measured motion, strokes are
 # sought each time the wall has travelled this many radii, whatever the frame rate.
-_TRAVEL = 0.06
+_TRAVEL = 0.09
 
 
 class Scene:
@@ -71,6 +71,9 @@ def follow_strokes(
     count = len(inner.base)
     walls = np.stack([model.base for model in scene.models], axis=1)
     support = np.zeros((count, scene.settings.normals))
+    # The usual filter is so quick here that threads would only fight for the GIL.
+    if scene.settings.motion and scene.settings.despeckle in ("tv-aws", "none"):
+        workers = 1
     split = 1 - scene.frame / count
     for frames, part in (
         (np.arange(scene.frame, count), stage(progress, 0, split)),

@@ -168,4 +168,4 @@ def _looks_linear(sample: Sample) -> bool:
     low, _, middle, _, high = (1 + bright) / (1 - bright + 1e-6)
     # Rayleigh amplitudes give a width of 0.39 at any level, and a lean of 0.18.
     leans = low + high - 2 * middle > 0.02 * (high - low)
-    return bool(width > 0.2 and 0.6 < (dark[3] - dark[1]) / width < 1.25 and leans)
+    return bool(width > 0.2 and 0.6 < (dark[3] - dark[1]) / width < 1.5 and leans)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from napari.utils.theme import get_theme
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtGui import QMouseEvent
 
@@ -169,7 +168,6 @@ class CurvePlot(Plot):
             self.setXRange(first, first + self._span, padding=0.03)
 
     def _colour_in(self) -> None:
-        self.setBackground(get_theme(self._session.viewer.theme).background.as_hex())
         self.line.setPen(self.text_colour, width=2)
 
 

@@ -4,9 +4,8 @@ import numpy as np
 
 import napari_echowall as ew
 
-from ...core.track import Track
+from ...core.track import RELIABLE, Track
 from ..model.session import Session
-from ..parts import colours
 from ..parts.controls import Switch, column, row, text
 from ..parts.panel import Panel
 from ..parts.timeline import PlayButton, Timeline
@@ -143,6 +142,6 @@ class CorrectPanel(Panel):
 def _describe(track: Track, frame: int) -> str:
     if frame in track.key_frames:
         return f"Frame {frame} is a key frame."
-    weak = np.mean(track.confidence[frame] < colours.WEAK_BELOW)
+    weak = np.mean(track.confidence[frame] < RELIABLE)
     check = f", {weak:.0%} to check" if weak else ""
     return f"Frame {frame}: confidence {track.confidence[frame].mean():.2f}{check}."

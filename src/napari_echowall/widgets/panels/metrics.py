@@ -9,6 +9,7 @@ from qtpy.QtWidgets import QSpinBox
 import napari_echowall as ew
 
 from ... import io
+from ...core.metrics import METRICS
 from ...core.track import CAVITY, MYOCARDIUM, Track
 from ..model.jobs import Latest
 from ..model.session import Session
@@ -20,14 +21,6 @@ from ..parts.panel import Panel
 from ..parts.table import Table
 from ..views.clicks import ClickLayers
 
-_NAMES = {
-    "dice": "Dice",
-    "hammoude": "Hammoude",
-    "average_distance": "Average ({unit})",
-    "hausdorff": "Hausdorff ({unit})",
-    "mssd": "MSSD ({unit}²)",
-    "mad": "MAD ({unit})",
-}
 _WALLS = {"endo": "Inner wall", "epi": "Outer wall"}
 _CSV = {".csv": "Table"}
 
@@ -188,11 +181,11 @@ def _score(track: Track, labels: Any, values: Any) -> tuple[pd.DataFrame, pd.Dat
 def _readable(summary: pd.DataFrame) -> pd.DataFrame:
     """Turn the summary on its side, to fit a dock."""
     table = {
-        "": [name.format(unit=summary["unit"].iloc[0]) for name in _NAMES.values()]
+        "": [name.format(unit=summary["unit"].iloc[0]) for name in METRICS.values()]
     }
     for _, wall in summary.iterrows():
         table[_WALLS[wall["wall"]]] = [
-            _mean_and_sd(wall[score], wall[f"{score}_sd"]) for score in _NAMES
+            _mean_and_sd(wall[score], wall[f"{score}_sd"]) for score in METRICS
         ]
     return pd.DataFrame(table)
 

@@ -2,8 +2,7 @@
 
 WALLS = {"endo": "#ffd23f", "epi": "#2ec4e6"}
 WEAK = "#ff3b6b"
-"""Where confidence is under `WEAK_BELOW`."""
-WEAK_BELOW = 0.5
+"""Where confidence is under `RELIABLE`."""
 GATE = "#8ae66e"
 ON_PANEL = {"endo": "#d99a00", "epi": "#1a9cc0"}
 """The walls' colours, darkened to show in both themes."""

@@ -32,6 +32,7 @@ class Plot(pg.PlotWidget):
         event.ignore()  # type: ignore[attr-defined]
 
     def _follow_theme(self) -> None:
+        self.setBackground(get_theme(self._session.viewer.theme).background.as_hex())
         for side in ("left", "bottom"):
             self.getAxis(side).setPen(self.text_colour)
             self.getAxis(side).setTextPen(self.text_colour)

@@ -10,7 +10,7 @@ from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPoly
 from qtpy.QtWidgets import QPushButton, QWidget
 
 from ...core.calibration import PLAYBACK
-from ...core.track import Track
+from ...core.track import RELIABLE, Track
 from ..model.session import Session
 from . import colours
 
@@ -80,7 +80,7 @@ class Timeline(QWidget):
             # Where frames share a column, it shows the worst of them.
             starts = np.arange(columns) * len(track) // columns
             sure = np.minimum.reduceat(track.confidence.mean(axis=1), starts)
-            weak = (track.confidence < colours.WEAK_BELOW).mean(axis=1)
+            weak = (track.confidence < RELIABLE).mean(axis=1)
             level = np.linspace(1, 0, _HEIGHT - _MARK, endpoint=False)[:, np.newaxis]
             pixels = np.zeros((len(level), columns, 4), np.uint8)
             pixels[level <= sure] = 255 * ColorArray(_GOOD)

@@ -17,7 +17,7 @@ from qtpy.QtCore import QObject, QTimer, Signal
 import napari_echowall as ew
 
 from ...core.contours import geometry
-from ...core.track import CAVITY, Track
+from ...core.track import CAVITY, RELIABLE, Track
 from ..model import loop_layer
 from ..model.case import Case
 from ..model.frames import LazyFrames
@@ -297,7 +297,7 @@ def wall_lines(
         line = geometry.with_closing_point(wall, closed)
         colour = ColorArray(colours.WALLS[name])
         if confidence is not None:
-            weak = confidence[: len(line) - 1, np.newaxis] < colours.WEAK_BELOW
+            weak = confidence[: len(line) - 1, np.newaxis] < RELIABLE
             colour = np.where(weak, ColorArray(colours.WEAK), colour)
         yield line, colour
 
