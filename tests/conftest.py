@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# Neither read nor write the user's own napari preferences.
+os.environ["NAPARI_CONFIG"] = ""
+
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None)
 settings.load_profile("quick")
 

@@ -48,10 +48,8 @@ def pytest_pycollect_makemodule(module_path, parent):
 def one_viewer():
     """The window that all tests share, since making one takes seconds."""
     import napari
-    from napari.settings import get_settings
     from user import User
 
-    get_settings(path=None)  # Neither read nor write the user's own preferences.
     viewer = napari.Viewer()
     User(viewer, size=_SIZE).close_dock()
     # napari collects garbage for each layer removed; this makes that quick.

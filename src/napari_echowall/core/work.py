@@ -27,8 +27,10 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     numba's cache does not see changes in other files, so kernels that call each
     other stay in one file.
     """
+    # Without inlining, a fresh caller and a cached one reach differently optimised
+    # copies of a callee, and the first run would round differently from later ones.
     options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy"}
-    return numba.njit(cache=True, nogil=True, **options)(function)
+    return numba.njit(cache=True, nogil=True, forceinline=True, **options)(function)
 
 
 def stage(progress: Progress | None, start: float, stop: float) -> Progress:
