@@ -9,12 +9,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
-import psutil
 from common import SIZES, parse_arguments, repeated, show, timed, track_flow
 
 import napari_echowall as ew
@@ -29,20 +28,12 @@ def clocked(function, repeats=1):
 
 
 def added_megabytes(function):
-    """The most that the process grows while `function` runs."""
-    process, done = psutil.Process(), threading.Event()
-    samples = [process.memory_info().rss]
-
-    def watch():
-        while not done.wait(0.02):
-            samples.append(process.memory_info().rss)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
+    """The most that Python and numpy have allocated while `function` runs."""
+    tracemalloc.start()
     function()
-    done.set()
-    watcher.join()
-    return (max(samples) - samples[0]) / 1e6
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 def command(*words, **environment):
@@ -76,7 +67,7 @@ def race(track, cine, start, beat):
         return lambda: track(cine.replace(), start, workers=workers)
 
     track(beat.cine, start)
-    repeats = 1 if len(cine) > 1000 else 3
+    repeats = 2 if len(cine) > 1000 else 3
     megabytes = added_megabytes(run(None))
     one, two = clocked(run(1), repeats), clocked(run(2), repeats)
     frames, contour = beat.cine.frames, beat.truth.endo[0]

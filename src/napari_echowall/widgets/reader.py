@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import io
 from ..core.cine import Cine
+from ..core.lazy import LazyFrames
 from .model import loop_layer
-from .model.frames import LazyFrames
 from .parts.colours import WALLS
 
 TRACK_SUFFIX = ".echowall"

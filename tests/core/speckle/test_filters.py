@@ -124,7 +124,7 @@ def test_neighbours_calm_flicker_and_leave_a_moving_wall_sharp(speckle, distance
 def test_every_route_gives_the_same_frames(screen):
     frames = ew.despeckle(screen, workers=1).frames
     assert np.array_equal(ew.despeckle(screen, workers=3).frames, frames)
-    assert np.array_equal(ew.despeckle(screen, lazy=True).frames.compute(), frames)
+    assert np.array_equal(ew.despeckle(screen, lazy=True).frames, frames)
     filtered = frame_filter(screen)
     for index in 4, 0, 4, 5:
         assert np.array_equal(filtered(index), frames[index])

@@ -5,6 +5,7 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 
 from .links import Links
+from .walls import Walls
 
 # The doubt, in ventricle radii a step, at which confidence is one half.
 _TOLERABLE = 0.015
@@ -20,14 +21,14 @@ _FAINT = (0.25, 0.6)
 _UNRELATED = 0.85
 # A step this much less distinct than the loop's poorer ones has lost the wall.
 _SUDDEN = 0.45
-# A heart that has slid this many radii is beyond anchoring, at the grid's edge.
+# A wall this many radii outside its box on the key frame is at the grid's edge.
 _STRAYED = 0.7
 # Factors on the confidence of points that no image has placed.
 _LOST, _UNSEEN = 0.3, 0.4
 
 
 def rate_points(
-    links: Links, moved: np.ndarray, radius: float, on_tissue: np.ndarray, frame: int
+    links: Links, moved: np.ndarray, walls: Walls, on_tissue: np.ndarray, frame: int
 ) -> np.ndarray:
     """Return the (T, N) confidence of a wall that was followed from `frame`.
 
@@ -40,12 +41,11 @@ def rate_points(
         The first T - 1 are the steps, one into each frame but `frame`.
     moved : (T, W, N, 2) array
         The walls' displacement from `frame`, in working pixels.
-    radius : float
-        The ventricle's, in working pixels.
+    walls : Walls
     on_tissue : (T, N) array of bool
     frame : int
     """
-    count = len(on_tissue)
+    count, radius = len(on_tissue), walls.radius
     if count == 1:
         return np.ones(on_tissue.shape)
     steps = np.argsort(links.ends[: count - 1, 1])
@@ -62,7 +62,9 @@ def rate_points(
     echo = np.maximum(inside, outside) / (np.median(outside) + 1e-12)
     rated = np.interp(echo, _FAINT, (_UNSEEN, 1)) / (1 + (doubt / _TOLERABLE) ** 3)
     confidence = np.insert(rated, frame, 1, axis=0) * np.where(on_tissue, 1, _UNSEEN)
-    strayed = np.abs(moved[:, 0].mean(axis=1)).max(axis=1) > _STRAYED * radius
+    rest = walls.bands[0].wall
+    beyond = np.abs(rest + moved[:, 0] - (rest.min(axis=0) + rest.max(axis=0)) / 2)
+    strayed = (beyond - np.ptp(rest, axis=0) / 2).max(axis=(1, 2)) > _STRAYED * radius
     confidence[strayed | ~_reachable(links, count, frame)] *= _LOST
     return confidence
 

@@ -58,6 +58,14 @@ class _Run:
             self.matchers = []
         return len(self.links) - start
 
+    def poses(self, end: np.ndarray | None) -> np.ndarray:
+        """Add up the steps, and spread evenly whatever they miss a known `end` by."""
+        shifts = [self.pose, *(link.match.shift for link in self.links)]
+        poses = np.cumsum(shifts, axis=0)
+        if end is not None:
+            poses += np.multiply.outer(np.linspace(0, 1, len(poses)), end - poses[-1])
+        return poses
+
 
 def follow(
     cine: Cine,
@@ -112,32 +120,26 @@ def follow(
     _advance_all(model, runs, workers, stage(progress, 0.25, 0.8))
 
     poses = np.zeros((len(cine), *model.rest.shape))
-    for run in runs:
-        shifts = [model.rest, *(link.match.shift for link in run.links)]
-        poses[run.frames] = run.pose + np.cumsum(shifts, axis=0)
+    for side in sides:
+        ends: list[np.ndarray | None] = [run.pose for run in side[1:]]
+        for run, end in zip(side, [*ends, None], strict=True):
+            poses[run.frames] = run.poses(end)
     moved = model.displacement(poses)
-    measured = [link for run in runs for link in run.links] + anchors
-    links = Links.of(measured, model)
+    pairs: list[tuple[int, int]] = []
+    for side in sides:
+        for earlier, later in pairwise(side):
+            pairs += find_partners(moved[:, 0], later.frames, earlier.frames)
+    anchors += match_pairs(model, poses, pairs, workers, stage(progress, 0.8, 1))
+    links = Links.of([link for run in runs for link in run.links] + anchors, model)
     if anchors:
         moved = links.reconcile(moved, frame, closed)
-        pairs = [
-            pair
-            for side in sides
-            for earlier, later in pairwise(side)
-            for pair in find_partners(moved[:, 0], later.frames, earlier.frames)
-        ]
-        if pairs:
-            part = stage(progress, 0.8, 1)
-            measured += match_pairs(model, model.poses(moved), pairs, workers, part)
-            links = Links.of(measured, model)
-            moved = links.reconcile(moved, frame, closed)
 
     followed = walls + moved * model.grid.step
     on_tissue = cine.is_tissue(followed[:, 0])
     variance = links.variance * model.grid.step.prod()
     return Followed(
         Motion(followed, links.ends, variance, np.full(len(cine), np.inf)),
-        rate_points(links, moved, model.radius, on_tissue, frame),
+        rate_points(links, moved, model, on_tissue, frame),
     )
 
 

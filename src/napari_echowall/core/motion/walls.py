@@ -85,11 +85,6 @@ class Walls:
         """Return the (..., W, N, 2) displacements, in working pixels, of poses."""
         return self.bands[0].displacement(poses)
 
-    def poses(self, displacements: np.ndarray) -> np.ndarray:
-        """Return the (T, W, 2K) poses nearest to (T, W, N, 2) displacements."""
-        controls = self.bands[0].to_controls @ displacements
-        return controls.swapaxes(-1, -2).reshape(-1, *self.rest.shape)
-
     def _epicardial_share(self, length_ratio: float) -> np.ndarray:
         """Map an endocardial shift to the epicardial one that keeps the wall's area."""
         across = np.concatenate([np.diag(n) for n in self.bands[0].control_normals.T])

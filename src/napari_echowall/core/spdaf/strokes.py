@@ -5,6 +5,7 @@ import numpy as np
 from ..cine import Cine
 from ..contours import geometry
 from ..grid import Grid
+from ..lazy import LazyFrames
 from ..settings.spdaf import SpdafSettings
 from ..speckle import frame_filter
 from ..work import Progress, map_in_order, stage
@@ -43,8 +44,9 @@ class Scene:
         ]
         self.read = grid.read
         if settings.despeckle != "none":
+            crop = LazyFrames(grid.read, (len(cine), *grid.shape), np.float32)
             self.read = frame_filter(
-                Cine(_GridFrames(grid), region=grid.tissue),
+                Cine(crop, region=grid.tissue),
                 settings.despeckle,
                 self.models[0].base[frame],
                 frame=frame,
@@ -99,15 +101,3 @@ def _observed(model: ShapeModel, frames: np.ndarray) -> list[int]:
     chosen = np.diff(travelled, prepend=0) > 0
     chosen[-1] = True
     return frames[1:][chosen].tolist()
-
-
-class _GridFrames:
-    """A grid's frames as an array that is read on demand."""
-
-    dtype = np.dtype(np.float32)
-
-    def __init__(self, grid: Grid) -> None:
-        self.shape, self._grid = (len(grid.cine), *grid.shape), grid
-
-    def __getitem__(self, frame: int) -> np.ndarray:
-        return self._grid.read(frame)

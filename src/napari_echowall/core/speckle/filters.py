@@ -1,7 +1,6 @@
 """Despeckle a loop, or any one of its frames, with one calibration for them all."""
 
 import dataclasses
-import uuid
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..cine import Cine, check_cine, check_frame
+from ..lazy import LazyFrames
 from ..settings.base import takes_settings
 from ..settings.despeckle import DespeckleSettings
 from ..work import Progress, count_workers, map_in_order
@@ -156,7 +156,7 @@ def despeckle(
         The frame that `outline` was drawn on.
     preset : {"default", "paper"}
     lazy : bool, optional
-        Return a dask array that filters each frame when it is read. By default,
+        Return frames that are each filtered when they are read. By default,
         loops of more than 300 MB are lazy.
     workers : int, optional
         Threads; all cores by default. The result is the same for any number.
@@ -181,7 +181,7 @@ def despeckle(
     if lazy is None:
         lazy = np.prod(shape, dtype=float) * dtype.itemsize > _MOST_BYTES_AT_ONCE
     if lazy:
-        frames = _on_demand(filtered, shape, dtype)
+        frames: Any = LazyFrames(filtered, shape, dtype)
         if progress is not None:
             progress(1.0)
     else:
@@ -193,17 +193,6 @@ def despeckle(
     result = dataclasses.replace(cine, frames=frames, region=cine.tissue)
     vars(result)["tissue"] = cine.tissue
     return result
-
-
-def _on_demand(filtered: FrameFilter, shape: tuple[int, ...], dtype: np.dtype) -> Any:
-    import dask.array
-
-    return dask.array.map_blocks(
-        lambda block_id: filtered(block_id[0])[np.newaxis],
-        name=f"despeckle-{uuid.uuid4().hex}",
-        chunks=((1,) * shape[0], shape[1:2], shape[2:]),
-        meta=np.empty((0, 0, 0), dtype),
-    )
 
 
 def _around(outline: np.ndarray | None) -> tuple[slice, slice] | None:

@@ -13,8 +13,8 @@ from napari.layers import Image, Layer
 from ...core.calibration import Calibrated
 from ...core.cine import Cine
 from ...core.errors import EchowallError
+from ...core.lazy import LazyFrames
 from ...io.colour import to_grey
-from .frames import LazyFrames
 
 KEY = "echowall"
 """The entry in a layer's metadata that holds a dict of what we know about it."""

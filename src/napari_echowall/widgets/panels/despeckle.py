@@ -13,9 +13,9 @@ from superqt import QLabeledDoubleSlider
 import napari_echowall as ew
 
 from ...core.cine import Cine
+from ...core.lazy import LazyFrames
 from ...core.settings.despeckle import DespeckleSettings
 from ..model.case import Case
-from ..model.frames import LazyFrames
 from ..model.jobs import Latest
 from ..model.session import Session
 from ..parts import colours

@@ -10,8 +10,8 @@ from qtpy.QtWidgets import QLineEdit
 import napari_echowall as ew
 
 from ... import io
+from ...core.lazy import LazyFrames
 from ..model.case import Case
-from ..model.frames import LazyFrames
 from ..model.loop_layer import facts
 from ..model.session import Session
 from ..parts import dialogs

@@ -17,10 +17,10 @@ from qtpy.QtCore import QObject, QTimer, Signal
 import napari_echowall as ew
 
 from ...core.contours import geometry
+from ...core.lazy import LazyFrames
 from ...core.track import CAVITY, RELIABLE, Track
 from ..model import loop_layer
 from ..model.case import Case
-from ..model.frames import LazyFrames
 from ..model.session import Session
 from ..parts import colours
 from . import handles

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from napari_echowall.widgets.model.frames import LazyFrames
+from napari_echowall.core.lazy import LazyFrames
 
 WHOLE = np.arange(6 * 4 * 5).reshape(6, 4, 5)
 FANCY = ([4, 1, 4], [0, 1, 2], [3, 3, 0])
