@@ -74,8 +74,7 @@ def epicardium(labels, count=11):
 def landmarks(labels):
     """Hinge, apex, hinge; the apex is the farthest from the middle of the hinges."""
     line = endocardium(labels, 256)
-    reach = np.linalg.norm(line - (line[0] + line[-1]) / 2, axis=1)
-    return line[[0, reach.argmax(), -1]]
+    return line[geometry.landmark_indices(line)]
 
 
 def area_length_volume(contour):

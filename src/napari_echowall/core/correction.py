@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .cine import Cine, as_points, check_cine, check_frame
-from .contours.pairing import correspond, keep_apart
+from .contours.pairing import correspond, keep_apart, uncross
 from .errors import EchowallError
 from .motion.graph import solve_offsets
 from .track import Motion, Track
@@ -78,13 +78,9 @@ def _near_image(points: np.ndarray, track: Track) -> np.ndarray:
     return points
 
 
-def _stacked(track: Track) -> np.ndarray:
-    return np.stack(list(track.walls.values()), axis=1)
-
-
 def _key_walls(track: Track) -> dict[int, np.ndarray]:
-    walls = _stacked(track)
-    return {frame: walls[frame] for frame in track.key_frames}
+    walls = track.walls.values()
+    return {key: np.stack([wall[key] for wall in walls]) for key in track.key_frames}
 
 
 def _hold(track: Track, keys: dict[int, np.ndarray]) -> Track:
@@ -99,9 +95,7 @@ def _hold(track: Track, keys: dict[int, np.ndarray]) -> Track:
             {frame: held - walls[frame] for frame, held in keys.items()},
             track.closed,
         )
-    if track.epi is not None:
-        endo, epi = walls.swapaxes(0, 1) * track.pixel_size
-        walls[:, 1] = keep_apart(endo, epi, track.closed)[1] / track.pixel_size
+    uncross(walls, track.closed, track.pixel_size)
     for frame, held in keys.items():
         walls[frame] = held
     # What the user placed is trusted. `diagnostics` keeps the tracker's own
@@ -126,4 +120,5 @@ def _assumed_motion(track: Track) -> Motion:
     frames = np.arange(len(track))
     links = np.stack([frames[:-1], frames[1:]], axis=1)
     variance = np.ones((len(links), track.endo.shape[1]))
-    return Motion(_stacked(track), links, variance, np.full(len(track), _FADE**2))
+    walls = np.stack(list(track.walls.values()), axis=1)
+    return Motion(walls, links, variance, np.full(len(track), _FADE**2))

@@ -8,6 +8,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 from .errors import EchowallError
 
@@ -16,6 +17,9 @@ Result = TypeVar("Result")
 
 Progress = Callable[[float], object]
 """Called with the fraction done, from the caller's thread. It cancels by raising."""
+
+BATCH = 32
+"""Frames that one task handles, which bounds the wait for a cancellation."""
 
 # Every fast-math flag except those that assume away NaN and infinity.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
@@ -38,6 +42,22 @@ def stage(progress: Progress | None, start: float, stop: float) -> Progress:
     if progress is None:
         return lambda fraction: None
     return lambda fraction: progress(start + (stop - start) * fraction)
+
+
+def both_ways(
+    frame: int, count: int, progress: Progress | None
+) -> list[tuple[np.ndarray, Progress]]:
+    """Return the frames from `frame` onwards and backwards, each with its progress."""
+    split = 1 - frame / count
+    return [
+        (np.arange(frame, count), stage(progress, 0, split)),
+        (np.arange(frame, -1, -1), stage(progress, split, 1)),
+    ]
+
+
+def batched(frames: np.ndarray) -> list[np.ndarray]:
+    """Split frames into runs of about equal length, none longer than `BATCH`."""
+    return np.array_split(frames, -(-len(frames) // BATCH))
 
 
 def count_workers(workers: int | None) -> int:

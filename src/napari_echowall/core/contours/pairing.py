@@ -63,6 +63,13 @@ def keep_apart(
     return (endo - push, epi) if move_endo else (endo, epi + push)
 
 
+def uncross(walls: np.ndarray, closed: bool, pixel_size: np.ndarray) -> None:
+    """Push any epicardium of (T, W, N, 2) image walls off the endocardium, in place."""
+    if walls.shape[1] == 2:
+        endo, epi = walls.swapaxes(0, 1) * pixel_size
+        walls[:, 1] = keep_apart(endo, epi, closed)[1] / pixel_size
+
+
 def _by_landmarks(reference: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """Map an open contour affinely so that it has these hinges and this apex."""
     own = reference[geometry.landmark_indices(reference)]

@@ -10,7 +10,7 @@ from ..cine import Cine
 from ..contours.geometry import radius
 from ..contours.raster import sample
 from ..contours.spline import at_positions
-from ..work import Progress, map_in_order
+from ..work import Progress, batched, map_in_order
 
 RADIUS = 64
 """Samples from the centre to the epicardium, whatever the heart and the scanner."""
@@ -29,7 +29,7 @@ def in_batches(
     progress: Progress,
 ) -> np.ndarray:
     """Call `function` on runs of the frames 0 to `count`, and join the results."""
-    batches = np.array_split(np.arange(count), -(-count // 32))
+    batches = batched(np.arange(count))
     return np.concatenate(list(map_in_order(function, batches, workers, progress)))
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..work import Progress, map_in_order, stage
+from ..work import Progress, batched, map_in_order, stage
 from .band import CONTROLS
 from .links import Link
 from .phases import Likeness, find_returns
-from .walls import BATCH, Walls
+from .walls import Walls
 
 # Frames of different beats may differ this much more than neighbours do.
 _BEAT_SLACK = 1.5
@@ -23,7 +23,7 @@ def match_returns(
         return {}, []
     key = walls.read(frames[0])
     likeness = Likeness(walls, frames[0])
-    batches = [frames[start : start + BATCH] for start in range(0, len(frames), BATCH)]
+    batches = batched(frames)
     compared = map_in_order(likeness.compare, batches, workers, stage(progress, 0, 0.7))
     differences, brightness, shifts = map(np.concatenate, zip(*compared, strict=True))
     returns = find_returns(differences, brightness)

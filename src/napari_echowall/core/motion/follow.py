@@ -8,13 +8,13 @@ import numpy as np
 
 from ..cine import Cine
 from ..track import Motion
-from ..work import Progress, map_in_order, stage
+from ..work import BATCH, Progress, both_ways, map_in_order, stage
 from .anchors import match_pairs, match_returns
 from .confidence import rate_points
 from .links import Link, Links
 from .matcher import Matcher
 from .phases import find_partners
-from .walls import BATCH, Walls
+from .walls import Walls
 
 # Each run under way holds its templates, so only this many start at once.
 _RUNS_AT_ONCE = 16
@@ -104,11 +104,7 @@ def follow(
     model = Walls(cine, walls, closed, frame)
     anchors: list[Link] = []
     sides: list[list[_Run]] = []
-    split = 0.25 * (1 - frame / len(cine))
-    for frames, part in (
-        (np.arange(frame, len(cine)), stage(progress, 0, split)),
-        (np.arange(frame, -1, -1), stage(progress, split, 0.25)),
-    ):
+    for frames, part in both_ways(frame, len(cine), stage(progress, 0, 0.25)):
         starts = {0: model.rest}
         if anchor:
             poses_at_returns, found = match_returns(model, frames, workers, part)

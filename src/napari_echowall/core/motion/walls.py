@@ -10,9 +10,6 @@ from .band import CONTROLS, Band
 from .matcher import Match, Matcher
 from .pyramid import Pyramid, read_pyramid
 
-BATCH = 32
-"""Frames that one task handles, which bounds the wait for a cancellation."""
-
 # The ventricle's radius on the working grid: 0.6 mm pixels for an adult.
 _RADIUS = 50
 # Room for filling, drift and the search windows, in ventricle radii.

@@ -8,7 +8,7 @@ from ..grid import Grid
 from ..lazy import LazyFrames
 from ..settings.spdaf import SpdafSettings
 from ..speckle import frame_filter
-from ..work import Progress, map_in_order, stage
+from ..work import Progress, both_ways, map_in_order
 from .kalman import PROFILE_REACH, WallFilter
 from .shape import ShapeModel
 
@@ -76,11 +76,7 @@ def follow_strokes(
     # The usual filter is so quick here that threads would only fight for the GIL.
     if scene.settings.motion and scene.settings.despeckle in ("tv-aws", "none"):
         workers = 1
-    split = 1 - scene.frame / count
-    for frames, part in (
-        (np.arange(scene.frame, count), stage(progress, 0, split)),
-        (np.arange(scene.frame, -1, -1), stage(progress, split, 1)),
-    ):
+    for frames, part in both_ways(scene.frame, count, progress):
         if len(frames) == 1:
             continue
         filters, observed = scene.filters(), _observed(inner, frames)

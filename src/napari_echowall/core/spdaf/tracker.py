@@ -7,7 +7,7 @@ import numpy as np
 
 from ..cine import Cine, check_cine, check_frame
 from ..contours import spline
-from ..contours.pairing import keep_apart
+from ..contours.pairing import uncross
 from ..motion import follow
 from ..settings.base import takes_settings
 from ..settings.spdaf import SpdafSettings
@@ -98,9 +98,7 @@ def track_spdaf(
         if not chosen.motion:
             places = spline.even_positions(chosen.normals, len(endo), closed)
             confidence = spline.at_positions(support.T, places, closed).T.clip(0, 1)
-    if epi is not None:
-        inner, outer = walls.swapaxes(0, 1) * cine.pixel_size
-        walls[:, 1] = keep_apart(inner, outer, closed)[1] / cine.pixel_size
+    uncross(walls, closed, cine.pixel_size)
     walls[frame], confidence[frame] = key, 1
     stage(progress, 0, 1)(1.0)
     return Track.of(
