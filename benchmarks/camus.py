@@ -7,6 +7,7 @@ import SimpleITK as sitk
 from common import dice, trace_outline
 from scipy import ndimage
 
+import napari_echowall as ew
 from napari_echowall.core.contours import geometry, raster, spline
 
 
@@ -19,6 +20,11 @@ class Sequence:
     frame_rate: float
     ed: int
     es: int
+
+    @property
+    def cine(self):
+        times = np.arange(len(self.frames)) / self.frame_rate
+        return ew.Cine(self.frames, self.spacing, times)
 
 
 def read_nifti(path):

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import cv2
+import manual
 import numpy as np
 import pandas as pd
 from skimage.measure import find_contours
@@ -20,13 +21,18 @@ SIZES = {
 }
 
 
-def parse_arguments(description, parts=()):
-    """Read the data folder and, where a benchmark has parts, which of them to run."""
+def parse_arguments(description, parts=(), sizes=False):
+    """Read the data folder and, where a benchmark has them, which parts and sizes."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, default=os.environ.get("ECHOWALL_DATA"))
+    parser.add_argument("--dry-run", action="store_true", help="leave the manual alone")
     if parts:
         parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    return parser.parse_args()
+    if sizes:
+        parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    arguments = parser.parse_args()
+    manual.dry_run = arguments.dry_run
+    return arguments
 
 
 def timed(function, repeats=3, clock=time.process_time):

@@ -12,6 +12,8 @@ import pandas as pd
 ROOT = Path(__file__).parents[1]
 MARKED = re.compile(r"<!--measured:([\w-]+)-->.*?<!--/measured-->", re.DOTALL)
 
+dry_run = False
+
 
 def pages():
     return [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -35,6 +37,8 @@ def figure(value, style=None):
 def publish(name, text):
     """Print `text` and write it at its marker: a phrase, or cells of a table's row."""
     print(f"\n{name}: {text}", flush=True)
+    if dry_run:
+        return
     for page in pages():
         before = page.read_text(encoding="utf-8")
         for marked in MARKED.finditer(before):

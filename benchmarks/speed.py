@@ -1,8 +1,6 @@
-"""Every feature's time, through Python, the command line and the docks.
+"""The time of tracking beside optical flow, of every feature, and of starting up.
 
-The loops are simulated with a seed that nothing was tuned on. Times are by the
-clock unless they say otherwise, so keep the machine idle; the longest loop needs
-12 GB of memory.
+Keep the machine idle. The long loop needs 12 GB of memory.
 """
 
 import os
@@ -11,183 +9,317 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
+import camus
+import clips
 import numpy as np
-from common import SIZES, parse_arguments, repeated, show, timed, track_flow
+import pandas as pd
+from common import SIZES, parse_arguments, repeated, timed, track_flow
+from manual import figure, publish, publish_table
 
 import napari_echowall as ew
-from napari_echowall import batch, io
+from napari_echowall import io
+from napari_echowall.core.contours import spline
 from napari_echowall.core.simulate import apical_loop, short_axis_loop
 
-SCORED_FRAMES = 30
+REPEATS = {"real": 5, "small": 7, "large": 3, "long": 2}
+NO_CLICKS_SIZE = (100, (600, 800))
+TIME, GAIN = "ms a frame", "Times as fast as DIS"
 
 
-def clocked(function, repeats=1):
-    return timed(function, repeats, time.perf_counter)[1]
+def afresh(track, cine, *start, workers=1, **settings):
+    """A job with a new Cine, so that its sector, screening and fingerprint count."""
+    frames = np.asarray(cine.frames)
+    return lambda: track(
+        cine.replace(frames=frames), *start, workers=workers, **settings
+    )
 
 
-def added_megabytes(function):
-    """The most that Python and numpy have allocated while `function` runs."""
+def race(jobs, repeats):
+    """Run the jobs in turn; give each one's least seconds, of processor and clock."""
+    rows = []
+    for _ in range(repeats):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            _, processor = timed(job, 1)
+            rows.append((name, processor, time.perf_counter() - start))
+    return (
+        pd.DataFrame(rows, columns=["job", "processor", "clock"]).groupby("job").min()
+    )
+
+
+def dis(cine, contour, frame=0):
+    return partial(track_flow, np.asarray(cine.frames), contour, frame, "ultrafast")
+
+
+def from_points(cine, points, frame=0):
+    return {
+        "Points": afresh(ew.track_spdaf, cine, points, frame, False),
+        'Points, `weights="none"`': afresh(
+            ew.track_spdaf, cine, points, frame, False, weights="none"
+        ),
+        "DIS": dis(cine, spline.through_points(points, False, 64), frame),
+    }
+
+
+def from_one_click(cine, seed, contour):
+    return {"One click": afresh(ew.track_imdp, cine, seed), "DIS": dis(cine, contour)}
+
+
+def real_jobs(data):
+    """Yield the group, the number of frames and the jobs of each real loop."""
+    for case in camus.sequences(data):
+        points = camus.endocardium(case.labels[case.ed])
+        yield "CAMUS", len(case.frames), from_points(case.cine, points, case.ed)
+    for name in clips.APICAL_POINTS:
+        cine, points = clips.apical_loop(data, name)
+        yield "Other apical", len(cine), from_points(cine, points)
+    for _, cine, seed, _ in clips.short_axis_loops(data):
+        epicardium = ew.track_imdp(cine, seed).epi[0]
+        yield "Short axis", len(cine), from_one_click(cine, seed, epicardium)
+
+
+def real(arguments):
+    rows = []
+    for group, frames, jobs in real_jobs(arguments.data):
+        seconds = race(jobs, REPEATS["real"]).processor
+        peer = seconds.pop("DIS")
+        rows += [(group, start, frames, own, peer) for start, own in seconds.items()]
+    loops = pd.DataFrame(rows, columns=["Loops", "Start", "frames", "own", "peer"])
+    groups = loops.assign(gain=loops.peer / loops.own).groupby(
+        ["Loops", "Start"], sort=False
+    )
+    sums = groups.sum()
+    table = pd.DataFrame(
+        {
+            "Count": groups.size(),
+            TIME: 1e3 * sums.own / sums.frames,
+            GAIN: sums.peer / sums.own,
+            "On the worst loop": groups.gain.min(),
+        }
+    )
+    publish_table("speed-real", table.reset_index(), ".2f")
+    points, click = table.loc["CAMUS", "Points"], table.loc["Short axis", "One click"]
+    publish(
+        "headline-speed",
+        f"{points[TIME]:.1f} ms a frame from points, {click[TIME]:.1f} from one click|"
+        f"{figure(points[GAIN])} and {figure(click[GAIN])} times the speed of OpenCV's "
+        "DIS flow at its fastest preset",
+    )
+
+
+def added_megabytes(job):
+    """The most that Python and numpy have allocated while `job` runs."""
     tracemalloc.start()
-    function()
+    job()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6
 
 
-def command(*words, **environment):
-    line = [Path(sys.executable).with_name("echowall"), *map(str, words)]
-    environment = os.environ | environment
-    return lambda: subprocess.run(
-        line, check=True, capture_output=True, env=environment
+def simulated_rows(size, simulate):
+    beat, cine = repeated(simulate, *SIZES[size])
+    if beat.truth.closed:
+        start, track, clicks = "One click", ew.track_imdp, beat.seed
+        jobs = from_one_click(cine, clicks, beat.truth.endo[0])
+    else:
+        start, track, clicks = "Points", ew.track_spdaf, beat.points
+        jobs = from_points(cine, clicks)
+    two_cores = afresh(track, cine, clicks, workers=2)
+    seconds = race(jobs | {"two cores": two_cores}, REPEATS[size])
+    rows = {
+        name: {
+            "Loop": size.title(),
+            "Start": name,
+            TIME: 1e3 * own / len(cine),
+            GAIN: seconds.processor["DIS"] / own,
+        }
+        for name, own in seconds.processor.drop(["DIS", "two cores"]).items()
+    }
+    rows[start]["Second core's gain"] = (
+        seconds.clock[start] / seconds.clock["two cores"]
     )
+    rows[start]["Memory, MB"] = round(added_megabytes(two_cores))
+    return rows.values()
+
+
+def simulated(arguments):
+    rows = [
+        row
+        for size in arguments.sizes
+        for simulate in (apical_loop, short_axis_loop)
+        for row in simulated_rows(size, simulate)
+    ]
+    publish_table("speed-simulated", rows, ".2f")
+
+
+def no_clicks(_):
+    rows = []
+    for view, simulate, track, start in (
+        ("Apical, against points", apical_loop, ew.track_spdaf, "points"),
+        ("Short axis, against one click", short_axis_loop, ew.track_imdp, "seed"),
+    ):
+        beat, cine = repeated(simulate, *NO_CLICKS_SIZE)
+        jobs = {
+            "none": afresh(ew.track_auto, cine),
+            "some": afresh(track, cine, getattr(beat, start)),
+        }
+        none, some = race(jobs, REPEATS["real"]).processor[["none", "some"]]
+        rows.append(
+            {"View": view, TIME: 1e3 * none / len(cine), "Times as long": none / some}
+        )
+    publish_table("speed-no-clicks", rows, ".2f")
+
+
+def command(*words, repeats=1, **environment):
+    """The least seconds that `echowall` takes with these words."""
+    line = [sys.executable, "-m", "napari_echowall", *map(str, words)]
+    line += ["--overwrite"] * ("-o" in line)
+    options = {"check": True, "capture_output": True, "env": os.environ | environment}
+    return timed(lambda: subprocess.run(line, **options), repeats, time.perf_counter)[1]
 
 
 def typed(points):
     return " ".join(f"{row:.1f},{col:.1f}" for row, col in np.reshape(points, (-1, 2)))
 
 
-def trackers():
-    rows = []
-    for size, (count, shape) in SIZES.items():
-        for name, simulate, track, start in (
-            ("S-PDAF", apical_loop, ew.track_spdaf, "points"),
-            ("IMDP", short_axis_loop, ew.track_imdp, "seed"),
-        ):
-            beat, cine = repeated(simulate, count, shape)
-            start = getattr(beat, start)
-            rows.append({"loop": size, "": name} | race(track, cine, start, beat))
-    show("Trackers beside OpenCV flow on the ventricle's crop", rows)
-
-
-def race(track, cine, start, beat):
-    def run(workers):
-        # A fresh Cine, so that finding the sector counts every time.
-        return lambda: track(cine.replace(), start, workers=workers)
-
-    track(beat.cine, start)
-    repeats = 2 if len(cine) > 1000 else 3
-    megabytes = added_megabytes(run(None))
-    one, two = clocked(run(1), repeats), clocked(run(2), repeats)
-    frames, contour = beat.cine.frames, beat.truth.endo[0]
-    dis, lk = (
-        clocked(lambda m=method: track_flow(frames, contour, 0, m), 3) / len(frames)
-        for method in ("dis", "lk")
-    )
-    return {
-        "ms_a_frame": 1e3 * one / len(cine),
-        "speed_over_dis": dis * len(cine) / one,
-        "lucas_kanade_over_dis": dis / lk,
-        "second_core_gain": one / two,
-        "added_mb": megabytes,
-    }
-
-
-def features_of(size, folder):
-    """Yield each feature's name, its Python call and its command, if it has one."""
+def use_short_axis(use, size, folder):
     beat, cine = repeated(short_axis_loop, *SIZES[size])
-    ring, loop, marks, saved, table = (
-        folder / name
-        for name in ("ring.tif", "loop.tif", "marks.tif", "t.echowall", "s.csv")
-    )
-    io.save_cine(cine, ring)
-    yield (
-        "track, IMDP",
-        lambda: ew.track_imdp(cine, beat.seed),
-        ("track", ring, "--seed", typed(beat.seed), "-o", saved),
-    )
-    beat, cine = repeated(apical_loop, *SIZES[size])
+    loop, saved = folder / "ring.tif", folder / "ring.echowall"
     io.save_cine(cine, loop)
-    track = ew.track_spdaf(cine, beat.points)
-    labels = dict(enumerate(beat.truth.to_labels()[:SCORED_FRAMES]))
-    yield (
-        "track, S-PDAF",
-        lambda: ew.track_spdaf(cine, beat.points),
-        ("track", loop, "--points", typed(beat.points), "-o", saved),
+    track = use(
+        "Track, one click",
+        afresh(ew.track_imdp, cine, beat.seed, view="sax", workers=None),
+        ("track", loop, "--seed", typed(beat.seed), "--view", "sax", "-o", saved),
     )
-    yield "read", lambda: ew.read_cine(loop), ("info", loop)
-    yield (
-        "despeckle",
-        lambda: ew.despeckle(cine, lazy=False),
+    use(
+        "Dimensions and M-mode",
+        lambda: ew.m_mode(cine, *ew.measure_line(track).line),
+        ("line", saved, "--loop", loop, "-o", folder / "m_mode.png"),
+    )
+    return track, saved
+
+
+def use_features(use, size, folder):
+    """Call `use` with each feature's name, its Python call and its command, if any."""
+    ring, saved_ring = use_short_axis(use, size, folder)
+    beat, cine = repeated(apical_loop, *SIZES[size])
+    loop, marks, page = (folder / name for name in ("a.tif", "marks.tif", "a.html"))
+    saved, other = folder / "a.echowall", folder / "other.echowall"
+    io.save_cine(cine, loop)
+    use(
+        "Track, points",
+        afresh(ew.track_spdaf, cine, beat.points, workers=None),
+        ("track", loop, "--points", typed(beat.points), "-o", other),
+    )
+    track = use(
+        "Track, no clicks",
+        afresh(ew.track_auto, cine, "a4c", workers=None),
+        ("track", loop, "--view", "a4c", "-o", saved),
+    )
+    use(
+        "Track the atrium",
+        afresh(ew.track_auto, cine, "a4c", "la", workers=None),
+        (
+            "track",
+            loop,
+            "--view",
+            "a4c",
+            "--chamber",
+            "la",
+            "-o",
+            folder / "b.echowall",
+        ),
+    )
+    use("Read a TIFF", lambda: ew.read_cine(loop), ("info", loop))
+    use(
+        "Despeckle",
+        lambda: ew.despeckle(cine.replace(frames=cine.frames), lazy=False).image_shape,
         ("despeckle", loop, "-o", folder / "clean.tif"),
     )
-    yield "correct", lambda: ew.correct(track, cine, 9, track.endo[9, ::7] + 2), None
-    yield "to_labels", lambda: rasterise(track), ("export", saved, "-o", marks)
-    yield "compare, 30 frames", lambda: ew.compare(track, labels), None
-    every = ew.read_labels(marks)
-    yield (
-        "compare, all frames",
-        lambda: ew.compare(track, every),
+    corrected = use(
+        "Correct", lambda: ew.correct(track, cine, 9, track.endo[9, ::7] + 2)
+    )
+    use(
+        "Make labels",
+        lambda: [track.to_labels(frame).shape for frame in range(len(track))],
+        ("export", saved, "-o", marks),
+    )
+    use(
+        "Track from labels",
+        lambda: ew.track_from_labels(ew.read_labels(marks), cine),
+        ("track", loop, "--labels", marks, "-o", folder / "labels.echowall"),
+    )
+    use(
+        "Compare with labels",
+        lambda: ew.compare(track, ew.read_labels(marks)),
         ("compare", saved, marks),
     )
-    every = None
-    yield "measure", lambda: ew.measure(track), ("measure", saved)
-    yield "save", lambda: ew.save_track(track, saved, overwrite=True), None
-    page = folder / "report.html"
-    yield (
-        "report",
+    use(
+        "Compare two tracks",
+        lambda: ew.compare(track, corrected),
+        ("compare", saved, other),
+    )
+    use("Measure", lambda: ew.measure(track).summary, ("measure", saved))
+    use(
+        "Exam",
+        lambda: ew.measure_exam([track, ring]).summary,
+        ("exam", saved, saved_ring),
+    )
+    use("Save", lambda: ew.save_track(track, saved, overwrite=True))
+    use(
+        "Report",
         lambda: ew.write_report(page, track, cine, overwrite=True),
         ("report", saved, "--loop", loop, "-o", page),
     )
-    batch.add_case(table, file=loop, points=beat.points)
-    batch.add_case(
-        table, file=ring, seed=short_axis_loop(shape=SIZES[size][1], seed=11).seed
-    )
-    yield (
-        "batch of two",
-        lambda: batch.run_study(table, tempfile.mkdtemp(dir=folder)),
-        ("batch", table, "--out", folder / "results"),
-    )
 
 
-def rasterise(track):
-    for frame in range(len(track)):
-        track.to_labels(frame)
+def features(arguments):
+    rows = defaultdict(dict)
 
+    def use(size, name, call, words=None):
+        # The small loop comes first, and its first run may compile a kernel.
+        repeats = 2 if size == "small" else 1
+        result, seconds = timed(call, repeats, time.perf_counter)
+        both = [seconds, command(*words, repeats=repeats)] if words else [seconds]
+        rows[name] |= {"Feature": name, size.title(): "/".join(map(figure, both))}
+        return result
 
-def features():
-    rows = {}
-    for size in SIZES:
+    for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as folder:
-            for name, call, words in features_of(size, Path(folder)):
-                row = rows.setdefault(name, {"seconds": name})
-                row[f"{size}: Python"] = clocked(call, 3 if size == "small" else 1)
-                force = ["--overwrite"] if "-o" in (words or ()) else []
-                row[f"{size}: command"] = words and clocked(command(*words, *force))
-    show("Features, on all cores", list(rows.values()))
+            use_features(partial(use, size), size, Path(folder))
+    publish_table("speed-features", rows.values())
 
 
-def start_up():
+def start_up(_):
     ring, apical = short_axis_loop(seed=11), apical_loop(seed=11)
-    rows = [{"": "echowall --help", "seconds": clocked(command("--help"), 5)}]
-    with tempfile.TemporaryDirectory() as folder:
-        for name, loop, *start in (
-            ("S-PDAF", apical, "--points", typed(apical.landmarks())),
-            ("IMDP", ring, "--seed", typed(ring.seed)),
-        ):
-            path = Path(folder, f"{name}.tif")
+    rows = []
+    for name, loop, *start in (
+        ("No clicks, apical", apical),
+        ("No clicks, short axis", ring),
+        ("Three clicks", apical, "--points", typed(apical.landmarks())),
+        ("One click", ring, "--seed", typed(ring.seed)),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "loop.tif")
             io.save_cine(loop.cine, path)
-            words = (
-                "track",
-                path,
-                *start,
-                "-o",
-                path.with_suffix(".echowall"),
-                "--overwrite",
+            words = "track", path, *start, "-o", path.with_suffix(".echowall")
+            first, later = (
+                command(*words, repeats=repeats, NUMBA_CACHE_DIR=folder)
+                for repeats in (1, 3)
             )
-            run = command(*words, NUMBA_CACHE_DIR=str(Path(folder, name)))
-            rows.append({"": f"{name}, first run ever", "seconds": clocked(run)})
-            rows.append({"": f"{name}, command to result", "seconds": clocked(run, 3)})
-    show("Start-up", rows)
+        rows.append(
+            {"Start": name, "First ever": first, "Later": later, "Ratio": first / later}
+        )
+    rows.append({"Start": "`--help`", "Later": command("--help", repeats=5)})
+    publish_table("speed-start-up", rows)
 
-
-def docks():
-    subprocess.run([sys.executable, Path(__file__).with_name("viewer.py")], check=True)
-
-
-PARTS = {part.__name__: part for part in (trackers, features, start_up, docks)}
 
 if __name__ == "__main__":
-    for name in parse_arguments(__doc__, PARTS).only:
-        PARTS[name]()
+    parts = {p.__name__: p for p in (real, simulated, no_clicks, features, start_up)}
+    arguments = parse_arguments(__doc__, parts, sizes=True)
+    for name in arguments.only:
+        parts[name](arguments)
