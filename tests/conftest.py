@@ -18,3 +18,15 @@ def data():
     if not folder:
         pytest.skip("ECHOWALL_DATA does not name a folder of real loops")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def real_files(data):
+    """List the real files that match a pattern; a test that finds none fails."""
+
+    def find(pattern):
+        paths = sorted(data.glob(pattern))
+        assert paths, f"ECHOWALL_DATA has no {pattern}"
+        return paths
+
+    return find

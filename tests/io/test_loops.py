@@ -330,9 +330,9 @@ def test_a_colour_loop_needs_little_more_than_its_grey(dicom, video, loop):
         assert peak - allowed < 1.5 * cine.frames.nbytes
 
 
-def test_real_loops_are_whole_and_none_is_taken_for_flow(data):
+def test_real_loops_are_whole_and_none_is_taken_for_flow(real_files):
     counts = {"repeated_beat.mp4": 150, "low_frame_rate.gif": 100, "one_beat.tif": 36}
-    for path in [*data.glob("apical/*"), *data.glob("short_axis/*.[agmt]*")]:
+    for path in [*real_files("apical/*"), *real_files("short_axis/*.[agmt]*")]:
         cine = ew.read_cine(path)
         assert (cine.notes, cine.true_times, cine.spacing) == ((), None, None)
         assert len(cine) == counts.get(path.name, len(cine))

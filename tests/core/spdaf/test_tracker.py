@@ -187,8 +187,8 @@ def test_refusals_name_the_cause(loop, change, cause):
         ew.track_spdaf(loop.cine, **{"points": loop.points, **change})
 
 
-def test_real_sequences_agree_with_the_expert_at_end_systole(data):
-    for path in sorted(data.glob("camus/*/*4CH_half_sequence.nii.gz")):
+def test_real_sequences_agree_with_the_expert_at_end_systole(real_files):
+    for path in real_files("camus/*/*4CH_half_sequence.nii.gz"):
         cine = ew.read_cine(path)
         labels = ew.read_labels(str(path).replace(".nii", "_gt.nii"))
         drawn = ew.track_from_labels(labels[:1], cine.trimmed(0, 1)).endo[0, ::7]

@@ -104,9 +104,9 @@ def test_the_region_is_respected(screen, fan):
     assert_matches(found, fan & region)
 
 
-def test_real_sectors(data):
+def test_real_sectors(data, real_files):
     # CAMUS has nothing but the sector on an exactly black ground.
-    for path in sorted(data.glob("camus/*/*4CH_half_sequence.nii.gz"))[:3]:
+    for path in real_files("camus/*/*4CH_half_sequence.nii.gz")[:3]:
         cine = ew.read_cine(path)
         assert_matches(cine.tissue, np.max(cine.frames, axis=0) > 0)
     tissue = ew.read_cine(data / "short_axis/akinetic.mp4").tissue
