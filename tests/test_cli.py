@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -188,6 +189,8 @@ def test_demo_writes_files_and_keeps_the_last_run(echowall):
     Path("echowall-demo/scores.csv").write_text("mine")
     out, _ = echowall("demo", "--no-viewer")
     assert str(Path("echowall-demo-2").resolve()) in out
+    assert 55 < float(re.search(r"EF, discs +(\S+)", out)[1]) < 75
+    assert "long axis" in Path("echowall-demo-2/report.html").read_text("utf-8")
     assert pd.read_csv("echowall-demo-2/scores.csv")["dice"].mean() > 0.9
     assert Path("echowall-demo-2/overlay.png").read_bytes().startswith(b"\x89PNG")
     assert Path("echowall-demo/scores.csv").read_text() == "mine"

@@ -231,9 +231,12 @@ def test_a_tracing_is_made_blind_in_a_layer_of_the_loops_shape(tracked, apical):
     assert list(tracked.panel("MetricsPanel").scores.frame) == [6]
 
 
-def test_the_demo_ends_with_a_tracked_sample(user, monkeypatch):
+def test_the_demo_tracks_a_real_loop_with_no_clicks(user, monkeypatch):
     monkeypatch.setattr("napari.Viewer", lambda title: user.viewer)
+    monkeypatch.setattr(type(user.viewer.window), "resize", lambda *_: None)
     show_demo(block=False)
     user.wait()
-    scores = ew.compare(user.session.track, user.viewer.layers["apical truth"].data)
-    assert scores.dice.min() > 0.9
+    track = user.session.track
+    assert (track.view, track.image_shape) == ("a4c", (240, 320))
+    assert 55 < ew.measure(track).means["ef_discs_pct"] < 75
+    assert "no whole contraction" in user.message

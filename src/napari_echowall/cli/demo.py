@@ -6,14 +6,17 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import napari_echowall as ew
 
 from .. import io
-from .console import show_notes, show_table, working
+from .console import show_notes, show_result, show_table, working
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FOLDER = "echowall-demo"
 # Qt aborts the process when it cannot reach the display, so another one tries.
@@ -28,7 +31,7 @@ assert QtGui.QOpenGLContext().create()
 def demo(
     viewer: Annotated[bool, Option(help="Open napari, if it can be opened.")] = True,
 ) -> None:
-    """Track a simulated loop: in napari, or else into files."""
+    """Track a real loop with no clicks: in napari, or else into files."""
     obstacle = _why_no_viewer() if viewer else None
     if viewer and obstacle is None:
         from ..compiling import announced
@@ -54,23 +57,30 @@ def _why_no_viewer() -> str | None:
 
 
 def _write_demo() -> None:
-    from ..core.simulate import sample
+    from ..io.example import read_example
     from ..report import overlay_figure
 
     # Each run has a folder of its own, so that none replaces a file.
     names = (f"{_FOLDER}-{n}" if n > 1 else _FOLDER for n in itertools.count(1))
     folder = next(Path(name) for name in names if not Path(name).exists())
-    with working("Tracking a simulated loop") as progress:
-        loop = sample("apical")
-        cine, labels = loop.cine, loop.truth.to_labels()
-        track = ew.track_spdaf(cine, loop.points, epi_points="auto", progress=progress)
-        scores = ew.compare(track, labels)
+    with working("Tracking") as progress:
+        cine = read_example()
+        track = ew.track_auto(cine, progress=progress)
         with io.atomic.writing(folder / "overlay.png") as picture:
-            overlay_figure(track, cine, labels=labels).savefig(picture, dpi=150)
+            overlay_figure(track, cine).savefig(picture, dpi=150)
+        ew.write_report(folder / "report.html", track, cine)
+        scores = _score_a_simulation()
         io.save_table(scores, folder / "scores.csv")
-        ew.write_report(folder / "report.html", track, cine, labels)
-    print("Agreement with the simulation's true walls:")
-    show_table(
-        ew.summarise(scores)[["wall", "frames", "dice", "mad", "hausdorff", "unit"]]
-    )
-    print(f"Wrote overlay.png, scores.csv and report.html in {folder.resolve()}")
+    print("pydicom's four-chamber loop, tracked with no clicks:")
+    show_notes(cine.notes)
+    show_result(ew.measure(track))
+    print("\nNobody has traced that loop. On a simulated one, against its true walls:")
+    show_table(ew.summarise(scores)[["wall", "dice", "mad", "hausdorff", "unit"]])
+    print(f"\nWrote overlay.png, report.html and scores.csv in {folder.resolve()}")
+
+
+def _score_a_simulation() -> "pd.DataFrame":
+    from ..core.simulate import sample
+
+    loop = sample("apical")
+    return ew.compare(ew.track_auto(loop.cine), loop.truth.to_labels())

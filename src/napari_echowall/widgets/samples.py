@@ -4,13 +4,11 @@ import dataclasses
 
 import numpy as np
 
-from .. import io
 from ..core.cine import Cine
+from ..io.example import read_example
 from .model import loop_layer
 from .reader import LayerData
 
-# pydicom's loop was halved without a change to its header, which says 0.5105 mm.
-_REAL_SPACING = 1.021
 # Model-labelled, on frame 0.
 _REAL_ROWS = (130, 110, 90, 74, 62.5, 67.5, 85, 107.5, 127.5)
 _REAL_COLS = (160, 159, 160, 160, 169, 182.5, 192.5, 196, 195)
@@ -28,15 +26,8 @@ def apical() -> list[LayerData]:
 
 def real_apical() -> list[LayerData]:
     """The four-chamber loop that comes with pydicom, with points on the wall."""
-    from pydicom.data import get_testdata_file
-
-    path = get_testdata_file("examples_ybr_color.dcm", download=False)
-    cine = dataclasses.replace(
-        io.read_cine(str(path), spacing=_REAL_SPACING),
-        spacing_source="the full-size original",
-        notes=(),
-    )
-    return _layers("real apical", cine, np.column_stack([_REAL_ROWS, _REAL_COLS]))
+    points = np.column_stack([_REAL_ROWS, _REAL_COLS])
+    return _layers("real apical", read_example(), points)
 
 
 def _simulated(name: str) -> list[LayerData]:
