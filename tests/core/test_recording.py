@@ -1,3 +1,5 @@
+import zlib
+
 import numpy as np
 import pytest
 from typer.testing import CliRunner
@@ -38,6 +40,17 @@ def test_a_track_finds_its_frames_in_any_form_of_its_loop(loop, trimmed):
         assert trimmed.find_in(same) == start
     assert trimmed.find_in(cine.trimmed(5, 21)) is None
     assert trimmed.find_in(cine.replace(frames=cine.frames[:, :, ::-1])) is None
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", ">u2", "i8", "f2", ">f4", "f4", "f8"])
+def test_a_fingerprint_is_the_crc_that_saved_tracks_hold(dtype):
+    whole = np.arange(256).reshape(16, 16).T
+    others = {"u": [256], "i": [256, -1], "f": [256, -1, 0.5, np.nan, np.inf]}
+    odd = [] if dtype == "u1" else others[np.dtype(dtype).kind]
+    frames = np.array([whole, *(np.where(whole == 9, n, whole) for n in odd)], dtype)
+    stored = [whole.astype("u1"), *frames[1:].astype("<f4")]
+    expected = [zlib.crc32(frame.tobytes()) for frame in stored]
+    assert ew.Cine(frames).fingerprint.tolist() == expected
 
 
 def test_a_trimmed_track_works_with_its_whole_loop(loop, trimmed, tmp_path):

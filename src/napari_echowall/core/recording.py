@@ -1,11 +1,10 @@
 """The pixels as they were recorded, which tell one loop from another."""
 
-import zlib
 from typing import Any
 
 import numpy as np
 
-from .timeline import Timeline, find_timeline
+from .timeline import Timeline
 
 
 class Recording:
@@ -35,6 +34,8 @@ class Recording:
         """Screen the frames from `first_frame` on, with these `clock_gaps`, once."""
         key, start = (first_frame, gaps.tobytes()), first_frame - self.first_frame
         if key not in self._timelines:
+            from .timeline.screening import find_timeline
+
             chosen = range(start, start + len(gaps))
             self._timelines[key] = find_timeline(self.frames, chosen, gaps)
         return self._timelines[key]
@@ -45,15 +46,8 @@ class Recording:
         The frame is read on the first call only.
         """
         if frame not in self._checksums:
+            from .checksum import checksum
+
             pixels = np.asarray(self.frames[frame - self.first_frame])
-            self._checksums[frame] = zlib.crc32(_canonical(pixels).data)
+            self._checksums[frame] = checksum(pixels)
         return self._checksums[frame]
-
-
-def _canonical(pixels: np.ndarray) -> np.ndarray:
-    """The same bytes for the same values, whatever type a file stored them in."""
-    if pixels.dtype != np.uint8:
-        with np.errstate(invalid="ignore", over="ignore"):
-            small = pixels.astype(np.uint8)
-            pixels = small if np.array_equal(small, pixels) else pixels.astype("<f4")
-    return np.ascontiguousarray(pixels)

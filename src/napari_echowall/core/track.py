@@ -8,7 +8,6 @@ import numpy as np
 
 from .calibration import Calibrated
 from .cine import Cine, check_cine, check_frame
-from .contours.raster import fill_polygon
 from .errors import EchowallError, OtherLoopError
 from .timeline import Timeline
 from .views import check_chamber, check_view
@@ -20,6 +19,10 @@ RELIABLE = 0.5
 """The least confidence at which a point, segment or beat is not marked."""
 POINT_COUNT = 64
 """Points on each wall of a track that the trackers make."""
+
+_IDENTITY = ("frame_range", "loop_length", "fingerprint", "header_heart_rate")
+_CALIBRATION = ("image_shape", "spacing", "times", "aspect", "timing_source")
+_OF_LOOP = (*_IDENTITY, *_CALIBRATION, "timeline", "sector")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -193,20 +196,14 @@ class Track(Calibrated):
     @classmethod
     def of(cls, cine: "Cine | Track", **fields: Any) -> "Track":
         """Make a track of a loop, with its identity, scale and timing."""
-        names: tuple[str, ...] = (
-            "image_shape",
-            "spacing",
-            "times",
-            "aspect",
-            "timing_source",
-        )
-        names += tuple({"timeline", "sector"} - set(fields))
-        taken = {name: getattr(cine, name) for name in names}
-        if "timeline" in taken and len(keys := list(fields.get("key_frames", []))):
+        # The loop works some of these out when asked, so those given are not asked for.
+        taken = {n: getattr(cine, n) for n in _OF_LOOP if n not in fields}
+        keys = list(fields.get("key_frames", []))
+        if keys and "timeline" in taken:
             scenes = taken["timeline"].scenes[keys]
             most = keys[int(np.argmax(scenes == np.bincount(scenes).argmax()))]
             taken["timeline"] = taken["timeline"].seen_from(most)
-        return cls(**taken | _identity(cine) | fields)
+        return cls(**taken | fields)
 
     def __len__(self) -> int:
         return len(self.endo)
@@ -274,7 +271,7 @@ class Track(Calibrated):
         start = self.find_in(cine)
         start = self._check_size(cine) if start is None else start
         own = cine.trimmed(start, start + len(self))
-        changes = _identity(own)
+        changes = {name: getattr(own, name) for name in _IDENTITY}
         if self.spacing is None and own.spacing is not None:
             changes.update(spacing=own.spacing)
         if self.true_times is None and own.times is not None:
@@ -317,6 +314,8 @@ class Track(Calibrated):
         labels : (len(frames), rows, cols) array of uint8
             (rows, cols) when `frames` is one number.
         """
+        from .contours.raster import fill_polygon  # Opening a file needs no numba.
+
         chosen = np.arange(len(self)) if frames is None else np.asarray(frames)
         labels = np.zeros((chosen.size, *self.image_shape), np.uint8)
         for image, frame in zip(labels, chosen.ravel(), strict=True):
@@ -338,11 +337,6 @@ class Track(Calibrated):
             return epi[frame]
         # Closing through the hinges leaves no strip of muscle across the valve.
         return np.concatenate([self.endo[frame, :1], epi[frame], self.endo[frame, -1:]])
-
-
-def _identity(loop: Cine | Track) -> dict[str, Any]:
-    names = ("frame_range", "loop_length", "fingerprint", "header_heart_rate")
-    return {name: getattr(loop, name) for name in names}
 
 
 class _ReadOnly(dict[str, Any]):
