@@ -64,6 +64,26 @@ main(["track", "--help"])
 
 
 @pytest.mark.parametrize(
+    ("words", "needless"),
+    [
+        (["info", "loop.tif"], {"numba", "scipy", "pandas"}),
+        (["measure", "true.echowall"], {"scipy.interpolate", "matplotlib", "rich"}),
+    ],
+)
+def test_a_command_imports_only_what_it_uses(files, words, needless):
+    script = """
+import atexit, sys
+from napari_echowall.cli import main
+atexit.register(lambda: print(*sys.modules))
+main()
+"""
+    line = [sys.executable, "-c", script, *words]
+    run = subprocess.run(line, capture_output=True, text=True, check=True)
+    loaded = set(run.stdout.splitlines()[-1].split())
+    assert "numpy" in loaded and not loaded & needless
+
+
+@pytest.mark.parametrize(
     ("command", "settings"),
     [
         ("track", SpdafSettings),

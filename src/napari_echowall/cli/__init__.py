@@ -1,5 +1,7 @@
 """The `echowall` command. Nothing heavy is imported until a command runs."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -46,6 +48,11 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. A refusal is one line, and status 1."""
+    if arguments is None:
+        # The process is ours. Its libraries' objects are no garbage, and searching
+        # them as they load, and again at exit, would take a third of a short command.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="echowall")
     except Exception as error:

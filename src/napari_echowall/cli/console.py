@@ -18,16 +18,18 @@ if TYPE_CHECKING:
 @contextlib.contextmanager
 def working(description: str) -> Iterator[Callable[[float], None]]:
     """Show a progress bar on a terminal, and say if the first run is compiling."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from ..compiling import announced
 
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-    with bar, announced(threading.Lock()):
-        task = bar.add_task(description, total=1)
-        yield lambda fraction: bar.update(task, completed=fraction)
+    with announced(threading.Lock()):
+        if not sys.stderr.isatty():
+            yield lambda fraction: None
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(description, total=1)
+            yield lambda fraction: bar.update(task, completed=fraction)
 
 
 def show_notes(notes: Iterable[str]) -> None:

@@ -1,4 +1,7 @@
-"""The loop that every algorithm takes."""
+"""The loop that every algorithm takes.
+
+What looks at the pixels is imported on use: reading a file needs no numba or scipy.
+"""
 
 import dataclasses
 import numbers
@@ -10,8 +13,7 @@ import numpy as np
 from .calibration import Calibrated
 from .errors import EchowallError
 from .recording import Recording
-from .sector import find_sector, outline
-from .timeline import State, Timeline, clock_gaps
+from .timeline import State, Timeline
 
 _SAMPLED_FRAMES = 8
 # A longer loop is not read whole just to choose them, so that previews stay quick.
@@ -133,6 +135,8 @@ class Cine(Calibrated):
         """Which frames are usable, and where time breaks."""
         if self.known_timeline is not None:
             return self.known_timeline
+        from .timeline.screening import clock_gaps
+
         gaps = clock_gaps(self.times, len(self))
         return self.recording.timeline(self.first_frame, gaps)
 
@@ -158,6 +162,8 @@ class Cine(Calibrated):
                 "Every pixel has the same value, so there is nothing to measure. "
                 "Check that this is the right file or layer."
             )
+        from .sector import find_sector
+
         return find_sector(sample, self.region)
 
     @cached_property
@@ -169,6 +175,8 @@ class Cine(Calibrated):
     @cached_property
     def sector(self) -> np.ndarray | None:
         """(K, 2) convex outline of `tissue`, or None if the loop shows none."""
+        from .sector import outline
+
         try:
             return outline(self.tissue) if self.tissue.any() else None
         except EchowallError:

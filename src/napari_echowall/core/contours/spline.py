@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from .geometry import edge_lengths, with_closing_point
 
@@ -12,6 +11,8 @@ _DENSITY = 8
 
 def through_points(points: np.ndarray, closed: bool, count: int) -> np.ndarray:
     """Return `count` evenly spaced points on a cubic spline through ordered points."""
+    from scipy.interpolate import CubicSpline  # Slow to import; measuring needs none.
+
     knots = arc_lengths(points, closed)
     ends = "periodic" if closed else "natural"
     curve = CubicSpline(knots, with_closing_point(points, closed), bc_type=ends)

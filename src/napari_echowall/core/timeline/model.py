@@ -4,7 +4,6 @@ import dataclasses
 import enum
 
 import numpy as np
-from scipy import ndimage
 
 from ..errors import EchowallError
 
@@ -124,6 +123,8 @@ class Timeline:
 
         A screen capture shows evenly timed pictures for unequal numbers of frames.
         """
+        from scipy import ndimage
+
         moments = np.array(times, float)
         repeated = np.flatnonzero(self.states == State.REPEATED)
         for run in self.runs():
