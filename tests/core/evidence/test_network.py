@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -54,3 +57,12 @@ def test_missing_weights_and_those_of_the_other_view_are_refused(ring):
         ew.track_imdp(ring.cine, ring.seed, weights="absent.onnx")
     with pytest.raises(ew.EchowallError, match="for a long axis"):
         ew.track_imdp(ring.cine, ring.seed, weights=PACKAGED[False])
+
+
+def test_a_network_leaves_no_telemetry(tmp_path):
+    # ONNX Runtime would keep its device id and its queue under the home folder.
+    bare = {k: v for k, v in os.environ.items() if k in ("PYTHONPATH", "SYSTEMROOT")}
+    script = f"import {network_for.__module__} as n; n.network_for(None, True)"
+    home = dict.fromkeys(["HOME", "USERPROFILE", "LOCALAPPDATA"], str(tmp_path))
+    subprocess.run([sys.executable, "-c", script], env=bare | home, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -86,6 +87,8 @@ def load_network(path: str | Path) -> Network:
 
 @lru_cache(maxsize=8)
 def _load(path: Path, size: int, modified: int) -> Network:
+    # Without this, the import itself queues a report to Microsoft with a device's id.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
     from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
