@@ -138,3 +138,9 @@ def test_windows_gets_no_more_than_61_processes(monkeypatch):
     tasks = {f"row {number}": int for number in range(100)}
     scheduling.run_locally(tasks, outcomes.__setitem__, workers=128)
     assert (sizes, list(outcomes.values())) == ([61], [2] * 100)
+
+
+def test_finished_rows_start_no_worker(folder, quick, monkeypatch):
+    folder.run(*LINES)
+    monkeypatch.setattr(scheduling, "_pool", None)
+    assert folder.run(workers=2).skipped == 4

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from ..core.function.quantities import QUANTITIES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _LIMIT_SDS = 1.96
 _PLOTTED = re.compile(
@@ -79,7 +82,7 @@ def coefficient_of_variation(cases: pd.DataFrame) -> float:
 
 def bland_altman(
     compared: Mapping[tuple[str, str], pd.DataFrame], small: bool = False
-) -> Figure | None:
+) -> "Figure | None":
     """Plot difference against average for area change, EF, volumes and strain.
 
     `compared` has the `differences` of each two sources, by their names. `small` is as
@@ -94,6 +97,8 @@ def bland_altman(
     ]
     if not shown:
         return None
+    from matplotlib.figure import Figure  # Slow to import, and most studies need none.
+
     columns = min(len(shown), _PANELS_A_ROW)
     rows = -(-len(shown) // columns)
     figure = Figure((4 * columns, 3.2 * rows), layout="constrained")

@@ -40,3 +40,10 @@ def hashed(value: Any) -> str:
     """Hash plain values; of a path among them, its file's content."""
     text = json.dumps(value, default=digest, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def loop_shape(path: Path) -> tuple[int, ...]:
+    """Return a loop's (frames, rows, cols), from its header where that tells."""
+    from ..io.loops import read_grid  # It brings numba, which few runs need here.
+
+    return tuple(read_grid(path)[1])

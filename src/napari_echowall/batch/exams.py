@@ -11,7 +11,6 @@ import pandas as pd
 import napari_echowall as ew
 
 from ..core.errors import EchowallError
-from ..report.exam import linked_section, write_exam_page
 from .biplane import IDENTITY, by_visit, measured_track
 from .case import OpenCase
 from .content import hashed
@@ -81,6 +80,8 @@ def _free_name(who: dict[str, str], taken: dict[str, _Summed]) -> str:
 def _sum_up(
     page: Path, key: str, who: dict[str, str], group: list[Entry], used: list[Entry]
 ) -> _Summed:
+    from ..report.exam import linked_section, write_exam_page  # Slow to import.
+
     left_out = [
         f"Without {e.name} ({'no view' if e.result.facts else e.status})."
         for e in group

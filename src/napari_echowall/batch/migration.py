@@ -19,9 +19,8 @@ import napari_echowall as ew
 
 from ..core.errors import EchowallError
 from ..io.formats import folder_files
-from ..io.loops import read_grid
 from .columns import INSTRUCTIONS, TRACKING
-from .content import digest_of_files
+from .content import digest_of_files, loop_shape
 from .folder import STATE, CaseFiles, read_state, write_state
 from .request import Request
 from .table import Row
@@ -67,7 +66,7 @@ class Proofs:
         self._digests: dict[Path, str] = {}
         self._wanted: dict[CaseFiles, str | None] = {}
         self._tracks = functools.cache(_facts_of)
-        self._shapes = functools.cache(lambda loop: tuple(read_grid(loop)[1]))
+        self._shapes = functools.cache(loop_shape)
         self._texts: dict[str, str] = {}
 
     def given(

@@ -31,11 +31,15 @@ _WINDOWS_PROCESSES = 61
 
 
 def run_locally(
-    tasks: Mapping[str, Task], finished: Finished, workers: int | None
+    tasks: Mapping[str, Task],
+    finished: Finished,
+    workers: int | None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> None:
     """Run each task in a process of this machine. No port is opened.
 
-    With one worker, the process is this one.
+    With one worker, the process is this one. Otherwise `meanwhile` is called while the
+    workers start.
     """
     if workers is not None and workers < 1:
         raise EchowallError(f"workers is {workers}. Give 1 or more, or leave it out.")
@@ -58,6 +62,7 @@ def run_locally(
             dask.local.get_sync(graph, names, callbacks=callbacks)
             return
         with _pool(processes) as pool:
+            meanwhile()
             dask.multiprocessing.get(
                 graph,
                 names,
@@ -72,7 +77,7 @@ def run_locally(
             run(list(left))
         except BrokenProcessPool:
             # Any row that was under way may be to blame, so each is tried alone.
-            for name in sorted(running):
+            for name in sorted(running or left):
                 try:
                     run([name])
                 except BrokenProcessPool:
@@ -88,6 +93,8 @@ def _pool(processes: int) -> Iterator[ProcessPoolExecutor]:
         processes, context, start_worker, (lifeline, context.Lock())
     )
     with pool, lifeline, held:
+        for _ in range(processes):  # A pool starts a process only for a task.
+            pool.submit(int)
         yield pool
 
 

@@ -1,12 +1,14 @@
 """Running a study from its table to its results."""
 
 import dataclasses
+import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import scheduling
 from .entry import FAILED, Outcome
+from .running import unchanged_outcome
 from .worklist import Worklist
 
 if TYPE_CHECKING:
@@ -91,9 +93,18 @@ def run_study(
         if progress is not None:
             progress(len(ended) / len(entries))
 
-    tasks = {name: work.task(entry) for name, entry in entries.items() if entry.files}
+    tasks = {}
+    for name, entry in entries.items():
+        if entry.files is None:
+            continue
+        # A worker takes seconds to start, which a row that is done need not wait for.
+        done = entry.outcome and unchanged_outcome(entry.row, entry.files, entry.loop)
+        if done:
+            finished(name, done)
+        else:
+            tasks[name] = work.task(entry)
     if scheduler is None:
-        scheduling.run_locally(tasks, finished, workers)
+        scheduling.run_locally(tasks, finished, workers, meanwhile=_import_summaries)
     else:
         scheduling.run_on_cluster(tasks, finished, scheduler)
     for name, entry in entries.items():
@@ -105,3 +116,7 @@ def run_study(
         skipped=sum(bool(e.outcome and e.outcome.skipped) for e in work.entries),
         folder=work.places.results,
     )
+
+
+def _import_summaries() -> None:
+    importlib.import_module(".summaries", __package__)

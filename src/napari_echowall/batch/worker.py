@@ -1,5 +1,6 @@
 """The start of a local worker process. It must run before numpy is imported."""
 
+import gc
 import os
 import signal
 import threading
@@ -19,8 +20,14 @@ def start_worker(lifeline: Any, compiling_lock: Any) -> None:
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
+    # Nothing that the imports make is garbage, and searching it takes a fifth as long.
+    gc.disable()
     from numba.core import event
 
     from ..compiling import Announcer
+    from ..core import tracking  # noqa: F401
+    from . import outputs  # noqa: F401
 
+    gc.freeze()
+    gc.enable()
     event.register(Announcer.EVENT, Announcer(compiling_lock))

@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 from .. import io
 from ..core.errors import EchowallError
 from ..core.settings.measure import BEAT_CHOICES
-from .case import run_row, saved_outcome
 from .columns import meanings
 from .content import digest, hashed
 from .entry import Entry, Outcome
@@ -24,6 +23,7 @@ from .migration import upgrade_folder
 from .places import locate
 from .register import Register
 from .review import REJECTED, read_review
+from .running import run_row, saved_outcome
 from .table import Row, Verbatim, append_rows, read_study, relative, set_cells
 
 if TYPE_CHECKING:
@@ -193,11 +193,11 @@ class Worklist:
 
     def _scan(self, progress: Progress) -> list[Path]:
         """Return the loops of the study's folder that its table lacks."""
-        from .scan import find_loops
-
         root = self.places.loops
         if root is None or not root.is_dir():
             return []
+        from .scan import find_loops  # It brings the readers, slow to import.
+
         listed = {_plain(entry.row) for entry in self.entries}
         found, skipped = find_loops(root, listed, progress)
         self.skipped = {relative(file, root): why for file, why in skipped.items()}

@@ -8,9 +8,9 @@ from typing import Any
 
 from qtpy.QtCore import QObject, QTimer, Signal
 
-from ...batch.case import CancelledRunError, saved_outcome
 from ...batch.entry import Entry
 from ...batch.review import REJECTED
+from ...batch.running import CancelledRunError, saved_outcome
 from ...batch.worklist import Worklist
 from ..model.jobs import CancelledError, Job
 from ..model.session import Session
