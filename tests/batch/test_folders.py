@@ -1,12 +1,14 @@
 """A folder of loops as a study."""
 
+from unittest import mock
+
 import numpy as np
 import pydicom
 import pytest
 from PIL import Image
 
 from napari_echowall import io
-from napari_echowall.batch import run_study
+from napari_echowall.batch import run_study, table
 from napari_echowall.batch.worklist import Worklist
 from napari_echowall.core.simulate import sample
 
@@ -83,3 +85,34 @@ def test_a_folder_is_tracked_with_no_clicks(tmp_path, quick):
     assert study.results["ef_discs_pct"][0] == pytest.approx(57, abs=8)
     _, refused = Worklist(study.folder).entries
     assert refused.outcome.needs_clicks
+
+
+def test_a_folder_that_is_anonymised_and_renamed_keeps_its_work(
+    tmp_path, quick, hearts, monkeypatch
+):
+    root, frames = tmp_path / "disc", hearts[0].cine.frames
+    write_dicom(root / "Smith/IM1", frames, "1.2.777.1")
+    truth = hearts[0].truth.attached(io.read_cine(root / "Smith/IM1"))
+    monkeypatch.setattr("napari_echowall.recipe.Recipe.track", lambda *_: truth)
+    out = run_study(root, workers=1).folder
+    io.save_track(truth.replace(key_frames=(5,)), out / "tracks/IM1.echowall", True)
+    (root / "Smith/IM1").unlink()
+    write_dicom(root / "p1/0001", frames, "1.2.888.1")
+    results = run_study(root, workers=1).results
+    assert results[["file", "corrected"]].to_numpy().tolist() == [["../p1/0001", True]]
+    assert not any(b"Smith" in p.read_bytes() for p in out.rglob("*") if p.is_file())
+
+
+def test_renaming_a_folder_of_many_loops_writes_the_table_twice_at_most(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "old").mkdir()
+    for number in range(12):
+        np.save(tmp_path / f"old/{number}.npy", np.full((2, 8, 8), 99 + number))
+    Worklist(tmp_path).identify()
+    (tmp_path / "old").rename(tmp_path / "new")
+    write = mock.Mock(wraps=table.write_csv)
+    monkeypatch.setattr(table, "write_csv", write)
+    files = {entry.row.cells["file"] for entry in Worklist(tmp_path).entries}
+    assert files == {f"../new/{number}.npy" for number in range(12)}
+    assert write.call_count <= 2

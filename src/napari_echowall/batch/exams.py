@@ -36,12 +36,13 @@ def exam_table(folder: Path, entries: list[Entry]) -> pd.DataFrame:
     before = {name: _Summed(**each) for name, each in read_state(index).items()}
     now: dict[str, _Summed] = {}
     rows = []
+    taken: set[str] = set()
     for group in by_visit(entries):
         if not (used := list(filter(_can_be_placed, group))):
             continue
         cells = group[0].row.cells
         who = {name: cells[name] for name in IDENTITY if name in cells}
-        name = _free_name(who, now)
+        name = _free_name(who, taken)
         key = hashed([who, [(e.name, e.status, e.result.key) for e in group]])
         summed, page = before.get(name), folder / EXAMS / f"{name}.html"
         if not (summed and summed.key == key and (page.exists() or not summed.values)):
@@ -68,12 +69,13 @@ def _can_be_placed(entry: Entry) -> bool:
     )
 
 
-def _free_name(who: dict[str, str], taken: dict[str, _Summed]) -> str:
+def _free_name(who: dict[str, str], taken: set[str]) -> str:
     stem = re.sub(r"[^\w-]+", "_", "_".join(who.values()))[:_LONGEST_NAME].strip("_-")
-    used, name, count = set(map(str.casefold, taken)), stem or "exam", 1
-    while name.casefold() in used:
+    name, count = stem or "exam", 1
+    while name.casefold() in taken:
         count += 1
         name = f"{stem}-{count}"
+    taken.add(name.casefold())
     return name
 
 

@@ -24,7 +24,7 @@ SUMMARIES = (
     "readers.png",
     "index.html",
 )
-_PARTS = ("tracks", "reports", "pictures", EXAMS)
+PARTS = ("tracks", "reports", "pictures", EXAMS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,13 +100,13 @@ class CaseFiles:
 def prepare_folder(folder: Path) -> None:
     """Make `folder` a study's own, unless that would replace anything."""
     if not (folder / STATE).is_dir():
-        for name in (*SUMMARIES, *_PARTS):
+        for name in (*SUMMARIES, *PARTS):
             if (folder / name).exists():
                 raise EchowallError(
                     f"{folder / name} exists, and no batch wrote it. Choose a new "
                     "folder for the results."
                 )
-    for part in (".", *_PARTS):
+    for part in (".", *PARTS):
         for unfinished in (folder / part).glob(f"{PARTIAL}*"):  # left by a killed run
             unfinished.unlink(missing_ok=True)
 

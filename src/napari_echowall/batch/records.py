@@ -46,9 +46,8 @@ class Record:
 
 def hashed_cells(row: Row) -> dict[str, str]:
     """Return a row's cells as a `Record` keeps them."""
-    cells = row.cells | {"reader": row.reader.casefold()}
+    cells = row.cells | {"reader": row.reader.casefold(), "chamber": row.chamber}
     cells |= {key: slashed(cells[key]) for key in cells.keys() & {"file", "track"}}
-    cells["chamber"] = cells.get("chamber", "lv").lower()
     return {key: hashed(cell) for key, cell in cells.items()}
 
 

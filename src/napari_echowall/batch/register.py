@@ -11,14 +11,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-import napari_echowall as ew
-
 from ..core.errors import EchowallError
 from .columns import INSTRUCTIONS, PLACES
 from .content import digest, hashed, stamp
 from .entry import Entry
 from .folder import write_state
 from .migration import Proofs
+from .pixels import PixelSearch
 from .records import Record, Records, hashed_cells, stem_of
 from .table import slashed
 
@@ -52,7 +51,7 @@ class Register:
         self.records, self._table = Records(folder), table
         self._lock = threading.RLock()
         self._proofs = Proofs()
-        self._first_checksums: dict[str, int | None] = {}
+        self._pixels = PixelSearch()
         self._same_tables = {table}
         self._untried = {_source(entry.row.cells) for entry in entries}
         self._digests = {r.stamp: r.loop for r in self.records.values() if r.loop}
@@ -70,20 +69,33 @@ class Register:
         with contextlib.suppress(EchowallError):
             name, source = self._held.get(entry), entry.row.source
             if name and source and self.records[name].stamp == stamp(source):
-                entry.files, entry.loop = self.records.files(name), self.loop_of(entry)
+                entry.files, entry.loop = (
+                    self.records.files(name),
+                    self.records[name].loop,
+                )
 
-    def loop_of(self, entry: Entry) -> str:
-        """Return the digest of the loop that a row had last time, or ""."""
-        return self.records[self._held[entry]].loop if entry in self._held else ""
-
-    def read(self, entry: Entry) -> tuple[str, str]:
-        """Return the digest and the stamp of a row's loop, or refuse."""
-        if entry.row.source is None:
-            raise EchowallError("The row has no file. Give the loop, or a saved track.")
-        now = stamp(entry.row.source)
+    def read(self, source: Path) -> tuple[str, str]:
+        """Return the digest and the stamp of a loop, or refuse."""
+        now = stamp(source)
         if now not in self._digests:
-            self._digests[now] = digest(entry.row.source)
+            self._digests[now] = digest(source)
         return self._digests[now], now
+
+    def follow(self, gone: list[Entry], files: list[Path]) -> dict[Entry, Path]:
+        """Return the file that each row's loop has become, if it is among `files`."""
+        by_loop = defaultdict(list)
+        for entry in filter(self._held.__contains__, gone):
+            by_loop[self.records[self._held[entry]].loop].append(entry)
+        moved, others = {}, []
+        for file in files if by_loop else ():
+            if entries := by_loop.pop(self.read(file)[0], None):
+                moved |= dict.fromkeys(entries, file)
+            else:
+                others.append(file)
+        left = (self._held[entry] for entries in by_loop.values() for entry in entries)
+        for file, name in self._pixels.pairs(map(self.records.files, left), others):
+            moved |= dict.fromkeys(by_loop.pop(self.records[name].loop, ()), file)
+        return moved
 
     def assign(self, entries: Iterable[Entry]) -> None:
         """Give each row its case, old or new. One that cannot be read fails."""
@@ -138,7 +150,7 @@ class Register:
         if entry.files is not None:
             return None
         try:
-            loop, now = self.read(entry)
+            loop, now = self.read(entry.row.need_source())
         except EchowallError as error:
             name = entry.name or self._held.get(entry)
             entry.fail(name or self.records.free_name(stem_of(entry.row)), str(error))
@@ -232,31 +244,12 @@ class Register:
         return given is not None
 
     def _by_pixels(self, claims: list[_Claim]) -> Iterable[tuple[_Claim, str]]:
-        """A loop whose tags were anonymised has other bytes, and the same pixels."""
-        by_checksum = defaultdict(list)
-        for name in self._unclaimed():
-            if (checksum := self._first_checksum(name)) is not None:
-                by_checksum[checksum].append(name)
-        for claim in claims if by_checksum else ():
-            with contextlib.suppress(EchowallError):
-                if (file := claim.entry.row.path("file")) is None:
-                    continue
-                cine = ew.read_cine(file)
-                for checksum in by_checksum.keys() & set(cine.fingerprint.tolist()):
-                    for name in by_checksum[checksum]:
-                        track = ew.load_track(self.records.files(name).track)
-                        whole = track.loop_length == len(cine)
-                        if whole and track.find_in(cine) is not None:
-                            yield claim, name
-
-    def _first_checksum(self, name: str) -> int | None:
-        if name not in self._first_checksums:
-            self._first_checksums[name] = None
-            with contextlib.suppress(EchowallError):
-                checksums = ew.load_track(self.records.files(name).track).fingerprint
-                if checksums is not None:
-                    self._first_checksums[name] = int(checksums[0])
-        return self._first_checksums[name]
+        by_file = defaultdict(list)
+        for claim in claims:
+            if (file := claim.entry.row.path("file")) is not None:
+                by_file[file].append(claim)
+        found = self._pixels.pairs(map(self.records.files, self._unclaimed()), by_file)
+        return [(claim, name) for file, name in found for claim in by_file[file]]
 
     def _namesakes(self, claim: _Claim) -> list[str]:
         """The cases that this table left under a row's file name."""

@@ -56,8 +56,7 @@ class Request:
     @classmethod
     def of(cls, row: Row) -> "Request":
         """Understand a row, refusing a cell that makes no sense."""
-        if row.source is None:
-            raise EchowallError("The row has no file. Give the loop, or a saved track.")
+        row.need_source()
         retired = [key for key, cell in row.cells.items() if is_retired(key, cell)]
         cells = {key: cell for key, cell in row.cells.items() if key not in retired}
         plain = {

@@ -10,7 +10,7 @@ from ..io.formats import folder_files, identify, loop_files
 from ..io.readers import open_stack
 from ..io.reading import reading
 from ..io.stack import holds_labels
-from .folder import STATE
+from .folder import PARTS, STATE
 
 _FEWEST_PICTURES = 8
 _STILL = "It is a single picture, not a loop."
@@ -47,7 +47,7 @@ def _folders(root: Path) -> Iterator[Path]:
         if STATE in inner and Path(folder) != root:  # a study's results
             inner.clear()
             continue
-        ours = ("tracks", "reports", "pictures") if STATE in inner else ()
+        ours = PARTS if STATE in inner else ()
         visible = (name for name in inner if name[0] != "." and name not in ours)
         inner[:] = sorted(visible, key=lambda name: (len(name), name))
         yield Path(folder)

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +53,17 @@ class Row:
     def source(self) -> Path | None:
         """The loop or, failing that, the saved track."""
         return self.path("file") or self.path("track")
+
+    @property
+    def chamber(self) -> str:
+        """Which chamber is read, in lower case."""
+        return self.cells.get("chamber", "lv").lower()
+
+    def need_source(self) -> Path:
+        """Return `source`, or refuse."""
+        if self.source is None:
+            raise EchowallError("The row has no file. Give the loop, or a saved track.")
+        return self.source
 
     def path(self, key: str) -> Path | None:
         """Return the file that a cell names, if it is filled."""
@@ -129,16 +140,15 @@ def append_rows(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
     _write(table, path)
 
 
-def set_cells(path: Path, rows: Sequence[Row], cells: Mapping[str, Any]) -> None:
+def set_cells(path: Path, changes: Iterable[tuple[Row, Mapping[str, Any]]]) -> None:
     """Give some rows of a study table other cells, unless it was changed meanwhile."""
     table = _read_any(path)
-    for row in rows:
-        now = zip(table.names, table.rows.get(row.line, ()), strict=False)
+    names = list(table.names)
+    for row, cells in changes:
+        now = zip(names, table.rows.get(row.line, ()), strict=False)
         if {name: cell for name, cell in now if name} != row.typed:
             raise EchowallError(f"{path.name} was changed elsewhere. Open it again.")
-    new = _placed(table, cells, path.parent)
-    for row in rows:
-        _put(table, row.line, new)
+        _put(table, row.line, _placed(table, cells, path.parent))
     _write(table, path)
 
 

@@ -16,7 +16,7 @@ from .. import io
 from ..core.errors import EchowallError
 from ..core.settings.measure import BEAT_CHOICES
 from .columns import meanings
-from .content import digest, hashed
+from .content import hashed
 from .entry import Entry, Outcome
 from .folder import STATE, prepare_folder
 from .migration import upgrade_folder
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Progress = Callable[[float], object]
-_BATCH = 50
+_BATCH, _MOST_BATCHES = 50, 20
 _READING_THREADS = 4
 # Another reader's clicks and choices would make the two agree.
 _READERS_OWN = {"reader", "track", "tracker", "frame", "seed", "points", "epi_points"}
@@ -95,9 +95,11 @@ class Worklist:
         # Rows of one file may tie, so they look for their cases together.
         wanted = by_source if entries is None else {e.row.source for e in entries}
         groups = [group for source, group in by_source.items() if source in wanted]
+        # Each batch goes through every case, so there are never many batches.
+        size = max(_BATCH, len(groups) // _MOST_BATCHES)
         with ThreadPoolExecutor(_READING_THREADS) as pool:
-            for first in range(0, len(groups), _BATCH):
-                batch = groups[first : first + _BATCH]
+            for first in range(0, len(groups), size):
+                batch = groups[first : first + size]
                 for start in range(0, len(batch), _READING_THREADS):
                     progress((first + start) / len(groups))
                     list(pool.map(self._read, batch[start : start + _READING_THREADS]))
@@ -126,7 +128,7 @@ class Worklist:
     def set_cells(self, entries: Sequence[Entry], **cells: Any) -> None:
         """Change cells in the table. The rows keep their cases."""
         self.identify(entries)
-        set_cells(self.places.table, [entry.row for entry in entries], cells)
+        set_cells(self.places.table, [(entry.row, cells) for entry in entries])
         self._reread()
         for entry in entries:
             entry.files = entry.outcome = None
@@ -138,37 +140,24 @@ class Worklist:
         for entry in self.entries:
             by_reader[entry.row.reader.casefold()].append(entry)
         if "" in by_reader:
-            set_cells(
-                self.places.table, [e.row for e in by_reader[""]], {"reader": reader}
-            )
-            for entry in by_reader[""]:
+            unnamed = by_reader[""]
+            set_cells(self.places.table, [(e.row, {"reader": reader}) for e in unnamed])
+            for entry in unnamed:
                 entry.files = None
         else:
-            keys = meanings(list(self.entries[0].row.typed))
-            rows = [
-                {
-                    name: Verbatim(cell)
-                    for (name, cell), key in zip(
-                        entry.row.typed.items(), keys, strict=True
-                    )
-                    if key not in _READERS_OWN
-                }
-                | {"reader": reader}
-                for entry in max(by_reader.values(), key=len)
-                if "file" in entry.row.cells
-            ]
+            fullest = [entry.row for entry in max(by_reader.values(), key=len)]
+            rows = [_read_anew(row, reader) for row in fullest if "file" in row.cells]
             append_rows(self.places.table, rows)
         self._reread()
 
     def other_readings(self, entry: Entry) -> list[Entry]:
         """Return the other readers' rows for the loop and chamber of `entry`."""
-        chamber = entry.row.cells.get("chamber", "lv").lower()
         return [
             other
             for other in self.entries
             if entry.loop and other.loop == entry.loop
             if other.row.reader.casefold() != entry.row.reader.casefold()
-            if other.row.cells.get("chamber", "lv").lower() == chamber
+            if other.row.chamber == entry.row.chamber
         ]
 
     def write_summaries(self) -> "pd.DataFrame":
@@ -183,7 +172,7 @@ class Worklist:
 
     def _read(self, group: list[Entry]) -> None:
         with contextlib.suppress(EchowallError):  # `assign` fails the row for it.
-            self._register.read(group[0])
+            self._register.read(group[0].row.need_source())
 
     def _reread(self) -> None:
         rows = read_study(self.places.table)
@@ -207,17 +196,13 @@ class Worklist:
         """Add new loops to the table, in place of rows whose file they were."""
         if not found:
             return
-        gone = {
-            loop: [e for e in self.entries if self._register.loop_of(e) == loop]
-            for entry in self.entries
-            if not _plain(entry.row).exists()
-            and (loop := self._register.loop_of(entry))
-        }
-        for file in list(found) if gone else ():
-            if moved := gone.pop(digest(file), None):
-                set_cells(self.places.table, [e.row for e in moved], {"file": file})
-                self._reread()
-                found.remove(file)
+        gone = [entry for entry in self.entries if not _plain(entry.row).exists()]
+        if moved := self._register.follow(gone, found):
+            changes = [(entry.row, {"file": file}) for entry, file in moved.items()]
+            set_cells(self.places.table, changes)
+            self._reread()
+            listed = set(moved.values())
+            found = [file for file in found if file not in listed]
         subjects = {
             io.study_key(_plain(entry.row)): entry.row.cells.get("subject", "")
             for entry in self.entries
@@ -246,6 +231,18 @@ def saved_tracks(table: Path, results: Path) -> list[Path | None]:
         else None
         for entry in work.entries
     ]
+
+
+def _read_anew(row: Row, reader: str) -> dict[str, str]:
+    """The cells of another reader's row for the same loop."""
+    cells: dict[str, str] = {
+        name: Verbatim(cell)
+        for (name, cell), key in zip(
+            row.typed.items(), meanings(list(row.typed)), strict=True
+        )
+        if key not in _READERS_OWN
+    }
+    return cells | {"reader": reader}
 
 
 def _plain(row: Row) -> Path:
