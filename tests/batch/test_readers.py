@@ -60,3 +60,16 @@ def test_automatic_tracks_count_only_once_they_are_read(
         write_review(entry.files, ACCEPTED)
     folder.run()
     assert len(folder.read("readers.csv")) == 1
+
+
+def test_a_new_reader_is_not_given_the_labels_as_their_reading(
+    folder, quick, hearts, monkeypatch
+):
+    truth = hearts[0].truth.attached(ew.read_cine(folder.path / "a.tif"))
+    monkeypatch.setattr("napari_echowall.core.tracking.track", lambda *_, **k: truth)
+    folder.write("file,labels,reader", "a.tif,a_labels.tif,Ann")
+    Worklist(folder.table, folder.out).add_reader("Bob")
+    results = folder.run().results
+    assert (results["tracked_by"] == "labels").tolist() == [True, False]
+    assert results["endo_dice"][1] > 0.9
+    assert not (folder.out / "readers.csv").exists()

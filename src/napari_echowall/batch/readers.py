@@ -29,11 +29,10 @@ def paired_readings(
     everything = [([entry], entry.result.means) for entry in entries]
     for read, means in everything + [(pair.entries, pair.means) for pair in pairs]:
         if means and all(map(_was_read, read)):
-            chamber = read[0].row.cells.get("chamber", "lv").lower()
             loops = " + ".join(
                 entry.row.cells.get("file", entry.name) for entry in read
             )
-            key = chamber, *(entry.loop for entry in read)
+            key = read[0].row.chamber, *(entry.loop for entry in read)
             subjects[key].append(Reading(read[0], means, loops))
     paired = []
     for readings in subjects.values():
@@ -77,9 +76,12 @@ def reader_differences(
 
 def _was_read(entry: Entry) -> bool:
     """Two automatic tracks that nobody has looked at would agree perfectly."""
-    own_start = entry.row.cells.keys() & set(PLACES) - {"file"}
-    worked_on = entry.result.facts.get("corrected") or entry.review.status == ACCEPTED
-    return bool(entry.row.reader and (own_start or worked_on))
+    facts = entry.result.facts
+    # Labels that a track is only scored against are no reading of this reader's.
+    own_start = entry.row.cells.keys() & set(PLACES) - {"file", "labels"}
+    worked_on = facts.get("corrected") or entry.review.status == ACCEPTED
+    traced = facts.get("tracked_by") == "labels"
+    return bool(entry.row.reader and (own_start or traced or worked_on))
 
 
 def _reader(reading: Reading) -> str:

@@ -34,7 +34,7 @@ _BATCH, _MOST_BATCHES = 50, 20
 _READING_THREADS = 4
 # Another reader's clicks and choices would make the two agree.
 _READERS_OWN = {"reader", "track", "tracker", "frame", "seed", "points", "epi_points"}
-_READERS_OWN |= set(BEAT_CHOICES)
+_READERS_OWN |= {*BEAT_CHOICES, "m_mode_line", "calipers"}
 
 
 def _unheeded(fraction: float) -> None:
@@ -242,6 +242,8 @@ def _read_anew(row: Row, reader: str) -> dict[str, str]:
         )
         if key not in _READERS_OWN
     }
+    if "labels" in row.cells:  # With no points they would be taken for the track.
+        cells["tracker"] = "auto"
     return cells | {"reader": reader}
 
 
