@@ -34,6 +34,18 @@ def test_untuned_it_beats_tv_at_its_best(speckle, display, ring, spread, compres
     assert error(10 ** (result / 85) if compressed else result, truth) < 0.75 * best
 
 
+@pytest.mark.parametrize("spread, most", [(None, 0.55), ((1.2, 2.5), 1.2)])
+def test_the_relief_of_tissue_keeps_its_height(speckle, spread, most):
+    noise = np.random.default_rng(1).normal(size=(320, 400))
+    relief = ndimage.gaussian_filter(noise, 9)
+    relief *= 3 / relief.std()
+    truth = 50 * 10 ** (relief / 20)
+    result = ew.despeckle(speckle(truth, spread)).frames[0]
+    height, _ = np.polyfit(relief.ravel(), 20 * np.log10(result).ravel(), 1)
+    assert height == pytest.approx(1, abs=0.2)
+    assert error(result, truth) < most
+
+
 @pytest.mark.parametrize("spread", [None, (1.2, 2.5)])
 def test_a_small_dark_lesion_keeps_its_contrast(speckle, distance, spread):
     truth = np.where(distance < 12, 12.0, 30.0)

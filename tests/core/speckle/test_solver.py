@@ -31,7 +31,7 @@ def test_the_steps_reach_the_minimum_of_the_energy(
     )
     monkeypatch.setattr(solver, "_FINE_ROUNDS", [(2000, 0.1)])
     prior = FixedWeight(alpha, threshold)
-    found = solver.solve(image, np.ones_like(image), prior, 1.0, range(2))
+    found, _ = solver.solve(image, np.ones_like(image), prior, 1.0, range(2))
     np.testing.assert_allclose(found.ravel(), best.x, atol=0.02)
 
 

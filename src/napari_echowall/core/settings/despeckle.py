@@ -35,8 +35,8 @@ class DespeckleSettings(Settings):
     )
     match_speckle: bool = setting(
         True,
-        "Fit the prior to the speckle's measured size and contrast, and let gentle "
-        "shading pass. Otherwise take pixels for independent Rayleigh samples.",
+        "Fit the prior to the speckle's measured size and contrast, and keep the "
+        "tissue's relief. Otherwise take pixels for independent Rayleigh samples.",
     )
     weight: str = setting(
         "local",

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..settings.despeckle import DespeckleSettings
 from .compression import Compression, tempered
-from .priors import make_prior, speckle_window
+from .priors import AdaptiveWeight, make_prior, speckle_window
 from .pyramid import double, halve, level_for
+from .relief import restore_relief
 from .scene import measure_softness, scene_cell
 from .solver import solve
 from .temporal import FramePower, pool
@@ -17,6 +18,7 @@ from .windows import best_sizes
 
 REMEMBERED_FRAMES = 6
 _PIXELS_A_SPECKLE = 1.5
+_FULLY_DEVELOPED = 0.8  # Of Rayleigh's contrast.
 
 
 class BayesianFilter:
@@ -48,15 +50,15 @@ class BayesianFilter:
         self._inside = np.zeros(np.add(tissue.shape, padding), np.float32)
         self._inside[:rows, :cols] = tissue
 
+        # A still is asked for its power twice running: here, and to be filtered.
+        self._power = lru_cache(1)(self._read_power)
         self._softness = 0.0
         if settings.match_speckle and texture.deviation > 0:
             power = self._power(frame_count // 2)
             self._softness = measure_softness(
                 power, self._inside, cell, texture.contrast
             )
-        # A soft scene has no detail finer than its speckle, so it needs no finer grid.
-        spare = np.log2(min(texture.size) / _PIXELS_A_SPECKLE)
-        finest = int(max(spare, 0)) if self._softness > 0.5 else 0
+        finest = _finest_level(texture) if self._softness > 0.5 else 0
         self._levels = range(finest, coarsest + 1)
         self._data_weight = halve(self._inside, finest)
         if window is None and settings.window_rule != "pixel":
@@ -79,11 +81,16 @@ class BayesianFilter:
             )
         window = self._window or self._window_image(frame)
         prior = make_prior(self._settings, self._texture, self._softness, window)
-        log_power = solve(power, data_weight, prior, self._texture.cell, self._levels)
+        texture, levels = self._texture, self._levels
+        log_power, ratio = solve(power, data_weight, prior, texture.cell, levels)
+        if self._settings.match_speckle and isinstance(prior, AdaptiveWeight):
+            blocks = range(levels[0], self._block_level + 1)
+            strength = self._settings.strength
+            restore_relief(log_power, ratio, data_weight, texture, strength, blocks)
         grey = double(self._compression.from_log(log_power, 2), self._levels[0])
         return grey[: self._shape[0], : self._shape[1]]
 
-    def _power(self, frame: int) -> np.ndarray:
+    def _read_power(self, frame: int) -> np.ndarray:
         power = np.zeros_like(self._inside)
         rows, cols = self._shape
         np.square(self._compression.undo(self._read(frame)), out=power[:rows, :cols])
@@ -97,3 +104,12 @@ class BayesianFilter:
     def _window_image(self, frame: int) -> np.ndarray:
         sizes = best_sizes(np.sqrt(self._power(frame)), self._inside > 0)
         return sizes.astype(np.float32)
+
+
+def _finest_level(texture: Texture) -> int:
+    """How often a soft scene can be halved, as it shows nothing finer than its speckle.
+
+    Fully developed speckle, however fine, hides what is narrower than two pixels.
+    """
+    spare = int(np.log2(min(texture.size) / _PIXELS_A_SPECKLE))
+    return max(spare, int(texture.contrast > _FULLY_DEVELOPED))

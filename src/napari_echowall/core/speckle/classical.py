@@ -9,7 +9,7 @@ from ..contours.raster import among_nine
 from ..settings.despeckle import DespeckleSettings
 from .compression import Compression
 from .texture import Texture
-from .windows import SIZES, best_sizes
+from .windows import SIZES, best_sizes, odd
 
 _SQUEEZES = 50
 _MEDIAN_WIDTH = 9  # Pixels, for independent speckle.
@@ -25,7 +25,7 @@ def classical_filter(
     """Return the function from a frame's index to its filtered grey levels."""
     if settings.method == "median":
         widths = settings.strength * _MEDIAN_WIDTH * np.sqrt(texture.size)
-        window = np.broadcast_to(settings.window or widths, 2).astype(int) // 2 * 2 + 1
+        window = [odd(width) for width in np.broadcast_to(settings.window or widths, 2)]
         return lambda frame: _median(read(frame), tissue, window, compression)
 
     # Windows that cross the sector's border must see tissue there, not the surround.
@@ -44,7 +44,7 @@ def classical_filter(
 
 
 def _median(
-    grey: np.ndarray, tissue: np.ndarray, window: np.ndarray, compression: Compression
+    grey: np.ndarray, tissue: np.ndarray, window: list[int], compression: Compression
 ) -> np.ndarray:
     """The median of the tissue in each window, by a sliding histogram of 256 bins."""
     from skimage.filters.rank import median

@@ -6,7 +6,14 @@ import numpy as np
 
 from ..cine import Cine
 from ..errors import EchowallError
-from .texture import FEWEST_SITES, RAYLEIGH_LOG_DEVIATION, Sample, Texture
+from .texture import (
+    FEWEST_SITES,
+    RAYLEIGH_LOG_DEVIATION,
+    Sample,
+    Texture,
+    quantiles,
+    skewness_of,
+)
 
 _DECIBELS_A_NEPER = 20 / float(np.log(10))
 # Scanners smooth speckle, so its spread alone would suggest an absurd dynamic range.
@@ -101,14 +108,13 @@ def measure_speckle(
             "set to linear. Leave one of the two out."
         )
     sample = Sample.of(cine, box)
-    ordered = np.sort(sample.centres)
-    if len(ordered) == 0:
+    if len(sample.centres) == 0:
         raise EchowallError(
             "There is no tissue to measure the speckle in. Check the loop's region, "
             "and that any outline lies inside the sector."
         )
-    shares = np.array([0, 0.01, 0.5, 0.99, 1]) * (len(ordered) - 1)
-    least, low, typical, high, most = map(float, ordered[shares.astype(int)])
+    levels = quantiles(sample.centres, 0, 0.01, 0.5, 0.99, 1)
+    least, low, typical, high, most = map(float, levels)
 
     if kind == "linear" and (low < 0 or high == 0):
         raise EchowallError(
@@ -163,11 +169,11 @@ def _looks_linear(sample: Sample) -> bool:
         return False
     contrast = ((grey - level) / (grey + level + 1e-30))[np.argsort(level)]
     dark, bright = (
-        np.sort(half)[(len(half) * np.array([0.1, 0.25, 0.5, 0.75, 0.9])).astype(int)]
+        quantiles(half, 0.1, 0.25, 0.5, 0.75, 0.9)
         for half in np.array_split(contrast, 2)
     )
     width = bright[3] - bright[1]
     low, _, middle, _, high = (1 + bright) / (1 - bright + 1e-6)
     # Rayleigh amplitudes give a width of 0.39 at any level, and a skewness of 0.18.
-    skewed = low + high - 2 * middle > 0.02 * (high - low)
+    skewed = skewness_of(low, middle, high) > 0.02
     return bool(width > 0.2 and 0.6 < (dark[3] - dark[1]) / width < 1.5 and skewed)

@@ -14,7 +14,7 @@ from ..work import Progress, count_workers, map_in_order
 from .bayesian import REMEMBERED_FRAMES, BayesianFilter
 from .classical import classical_filter
 from .compression import measure_speckle
-from .windows import check_outline, gate_histogram
+from .windows import check_outline, gate_histogram, odd
 
 _MOST_BYTES_AT_ONCE = 300e6
 _OUTLINE_MARGIN = 0.25  # Of the outline's extent.
@@ -60,12 +60,9 @@ class FrameFilter:
         if settings.method in ("median", "sbf"):
             self._estimate = classical_filter(read, *measured, settings)
             return
-        window = settings.window and settings.window // 2 * 2 + 1
-        by_histogram = (settings.method, settings.window_rule) == (
-            "tv-aws",
-            "histogram",
-        )
-        if window is None and by_histogram:
+        window = settings.window and odd(settings.window)
+        by_histogram = settings.window_rule == "histogram"
+        if window is None and by_histogram and settings.method == "tv-aws":
             window = gate_histogram(cine, outline, frame, self.compression)[2]
         self._estimate = BayesianFilter(read, len(cine), *measured, window, settings)
 

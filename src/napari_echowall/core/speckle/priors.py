@@ -9,13 +9,13 @@ from ..settings.despeckle import DespeckleSettings
 from .pyramid import box, halve, smooth
 from .solver import Prior
 from .texture import Texture
-from .windows import SIZES
+from .windows import SIZES, odd
 
 # For independent Rayleigh speckle, in units of the log power. They scale with the
 # speckle's contrast, and with powers of its size found on phantoms. Each pair is for
 # a crisp scene of flat regions, and for a soft one that slopes everywhere.
-_FLOOR, _FLOOR_POWER = (0.33, 0.115), -0.5
-_HUBER, _HUBER_POWER = (0.02, 0.6), -0.4
+_FLOOR, _FLOOR_POWER = (0.33, 0.09), -0.5
+_HUBER, _HUBER_POWER = (0.02, 0.42), -0.4
 _WINDOW, _WINDOW_POWER = (2.6, 5.0), 0.5
 _GROWTH = 0.9
 _TV_WEIGHT, _TV_POWER = 1.4, 0.7
@@ -119,7 +119,7 @@ def _blend(ends: tuple[float, float], softness: float) -> float:
 
 
 def _taps(shape: str, width: float) -> np.ndarray:
-    size = int(width) // 2 * 2 + 1
+    size = odd(width)
     # A flat-top window is zero at both ends, so three points of it average nothing.
     return box(width) if shape == "box" or size <= 3 else _flat_top(size)
 

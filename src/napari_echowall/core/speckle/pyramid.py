@@ -48,6 +48,14 @@ def box(width: float) -> np.ndarray:
     return (taps / taps.sum()).astype(np.float32)
 
 
+@lru_cache(64)
+def gaussian(deviation: float) -> np.ndarray:
+    """Return the taps of a Gaussian."""
+    reach = round(3 * deviation)
+    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
+    return (taps / taps.sum()).astype(np.float32)
+
+
 @kernel
 def _halve(image: np.ndarray, result: np.ndarray) -> None:
     for row in range(result.shape[0]):

@@ -40,8 +40,8 @@ class Prior(Protocol):
 
 def solve(
     power: np.ndarray, data_weight: np.ndarray, prior: Prior, cell: float, levels: range
-) -> np.ndarray:
-    """Return the logarithm of the expected power.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return f, the logarithm of the expected power, and ``w q exp(-f)``.
 
     Parameters
     ----------
@@ -93,7 +93,7 @@ def solve(
             alpha = double(_weights(prior, estimate, data_weight, pixel))
             estimate, down, right = map(double, (estimate, 2 * down, 2 * right))
             down[-1] = 0
-    return estimate
+    return estimate, ratio
 
 
 def _weights(

@@ -119,7 +119,7 @@ class Sample:
         usable &= self.centres < self.centres.max(initial=-np.inf)
         if usable.sum() < FEWEST_SITES:
             return Texture()
-        usable &= level >= np.sort(level[usable])[usable.sum() // 4]
+        usable &= level >= quantiles(level[usable], 0.25)
         neighbours = self.neighbours.compress(usable, axis=-1)
         spread = _spread(2 * self.centres[usable] - neighbours[:, 0] - neighbours[:, 1])
 
@@ -129,8 +129,20 @@ class Sample:
             return Texture()
         sizes = np.array([_size(curve / deviation) for curve in spread])
         rows, cols = np.minimum(sizes, 4 * sizes[sharper])
-        skewness = _skewness((self.centres - level)[usable])
+        residuals = (self.centres - level)[usable]
+        skewness = skewness_of(*quantiles(residuals, 0.05, 0.5, 0.95))
         return Texture(deviation, (float(rows), float(cols)), skewness)
+
+
+def quantiles(values: np.ndarray, *shares: float) -> np.ndarray:
+    """The nearest ranks of 1-D values, several times faster than `numpy.quantile`."""
+    ranks = [min(int(share * len(values)), len(values) - 1) for share in shares]
+    return np.sort(values)[ranks]
+
+
+def skewness_of(low: float, middle: float, high: float) -> float:
+    """Bowley's skewness, from a median and a quantile on each side of it."""
+    return float((low + high - 2 * middle) / (high - low + 1e-30))
 
 
 def _scatter(tissue: np.ndarray, area: int) -> tuple[np.ndarray, np.ndarray]:
@@ -164,12 +176,6 @@ def _past_the_knee(spread: np.ndarray, extent: float) -> float:
             return float(far)
     # With no knee the scanner has removed the speckle, and the rise is anatomy.
     return float(np.interp(reach / 2, LAGS, spread))
-
-
-def _skewness(residuals: np.ndarray) -> float:
-    places = (len(residuals) * np.array([0.05, 0.5, 0.95])).astype(int)
-    low, middle, high = np.sort(residuals)[places]
-    return float((low + high - 2 * middle) / (high - low + 1e-30))
 
 
 def _size(relative_spread: np.ndarray) -> float:

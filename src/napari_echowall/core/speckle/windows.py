@@ -86,6 +86,11 @@ def gate_histogram(
     return SIZES.copy(), counts, int(SIZES[counts.argmax()])
 
 
+def odd(width: float) -> int:
+    """The odd width for a window: a fraction is dropped, and even widths go up."""
+    return int(width) // 2 * 2 + 1
+
+
 def check_outline(cine: Cine, outline: Any) -> np.ndarray:
     """Return an outline as (N, 2) points, refusing one that is of no use."""
     points = cine.check_points(outline, "outline")
