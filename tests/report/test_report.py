@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -26,6 +27,11 @@ def words(path):
     return " ".join(re.sub("<style>.*</style>|<[^>]*>", " ", page, flags=re.S).split())
 
 
+def embedded(path, kind):
+    found = re.findall(rf'{re.escape(kind)};base64,([^"]*)', path.read_text("utf-8"))
+    return list(map(base64.b64decode, found))
+
+
 def test_the_page_holds_its_pictures_figures_and_settings(loop, tmp_path):
     path, title = tmp_path / "report.html", "<i>Smith</i> & Müller"
     labels = {4: loop.truth.to_labels(4)}
@@ -33,16 +39,35 @@ def test_the_page_holds_its_pictures_figures_and_settings(loop, tmp_path):
     page = path.read_text(encoding="utf-8")
     assert "&lt;i&gt;Smith&lt;/i&gt; &amp; Müller" in page and "<i>" not in page
     sources = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert len(sources) == 4
-    for source in sources:
-        picture = Image.open(io.BytesIO(base64.b64decode(source.split(";base64,")[1])))
-        assert np.asarray(picture).std() > 10
+    assert len(sources) == 4 and len(embedded(path, "svg+xml")) == 2
+    overlay, m_mode = (Image.open(io.BytesIO(each)) for each in embedded(path, "jpeg"))
+    assert np.asarray(overlay).std() > 10 and np.asarray(m_mode).std() > 10
     fac = ew.measure(loop.truth).beats.fac_pct.mean()
     for text in (f"area change {fac:.1f}", "Heart rate 60.0", "endo 1 0 1.00"):
         assert text in words(path)
     assert "species human" in words(path) and ew.__version__ in words(path)
     with pytest.raises(ew.EchowallError, match="exists"):
         ew.write_report(path, loop.truth)
+
+
+def test_a_curve_reads_its_values_against_its_ticks(loop, tmp_path):
+    labels = {n: loop.truth.to_labels(n) for n in (0, 4)}
+    ew.write_report(tmp_path / "a.html", loop.truth, None, labels, leave_out_beats=2)
+    chart = ElementTree.fromstring(embedded(tmp_path / "a.html", "svg+xml")[0])
+    ticks = [
+        (float(text.get("y")) - 4, float(text.text))
+        for text in chart.findall("{*}text[@text-anchor='end']")[:2]
+    ]
+
+    def read(stroke):
+        paths = chart.findall(f"{{*}}g[@fill='none']/{{*}}path{stroke}")
+        heights = np.array(re.findall(r",([\d.]+)", paths[0].get("d")), float)
+        return np.polyval(np.polyfit(*np.transpose(ticks), 1), heights)
+
+    areas = ew.measure(loop.truth).frames.cavity_area_mm2.to_numpy()
+    assert read("[@stroke='black']") == pytest.approx(areas, rel=0.003)
+    assert read("[@stroke='#c2188f']") == pytest.approx(areas[[0, 4]], rel=0.03)
+    assert {"Cavity area (mm²)", "labels", "left out"} <= set(chart.itertext())
 
 
 def test_no_scale_and_no_timing_show_no_such_units(loop, tmp_path):

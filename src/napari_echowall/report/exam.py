@@ -11,7 +11,7 @@ from ..core.function import Exam
 from ..core.function.exam import ExamView
 from ..core.function.plausible import believed_scale
 from ..core.views import CHAMBERS
-from .charts import bullseye_figure
+from .charts import bullseye_chart
 from .facts import chosen_settings, track_facts
 from .html import data_address, grid, picture, write_page
 from .lines import m_mode_figure, marked_overlay
@@ -58,7 +58,7 @@ def write_exam_page(
         details=details,
         notes=exam.notes,
         summary=exam.readable_summary().to_dict("records"),
-        bullseye=len(segments) and picture(bullseye_figure(exam.segments)),
+        bullseye=len(segments) and bullseye_chart(exam.segments),
         segments=grid(exam, segments.drop(columns="status")),
         views=sections,
     )
@@ -78,9 +78,9 @@ def _pictured(view: ExamView, cine: Cine | None) -> Section:
     track, result, line = believed_scale(view.track), view.result, view.line
     overlay = marked_overlay(track, cine, phase_captions(result.beats), result, line)
     return _section(view, cine, {}) | {
-        "overlay": picture(overlay, "jpeg"),
+        "overlay": picture(overlay),
         "overlay_count": len(overlay.axes),
-        "m_mode": line and picture(m_mode_figure(track, line, cine), "jpeg"),
+        "m_mode": line and picture(m_mode_figure(track, line, cine)),
     }
 
 

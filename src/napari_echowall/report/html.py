@@ -27,14 +27,17 @@ def write_page(name: str, path: str | Path, overwrite: bool, **fields: Any) -> N
         partial.write_text(page, encoding="utf-8")
 
 
-def picture(figure: Figure, kind: str = "png") -> str:
-    """The figure as a data address."""
-    buffer = io.BytesIO()
-    options = (
-        {"quality": 90, "subsampling": 0} if kind == "jpeg" else {"compress_level": 3}
-    )
-    figure.savefig(buffer, format=kind, dpi=130, pil_kwargs=options)
-    return data_address(buffer.getvalue(), kind)
+def picture(figure: Figure) -> str:
+    """A figure with frames of the loop in it, as a data address."""
+    buffer, options = io.BytesIO(), {"quality": 90, "subsampling": 0}
+    figure.savefig(buffer, format="jpeg", dpi=130, pil_kwargs=options)
+    return data_address(buffer.getvalue(), "jpeg")
+
+
+def drawing(name: str, **fields: Any) -> str:
+    """Fill an SVG template, and return it as a data address."""
+    text = _environment().get_template(f"{name}.svg.jinja").render(**fields)
+    return data_address(text.encode(), "svg+xml")
 
 
 def data_address(image: bytes, kind: str) -> str:

@@ -16,7 +16,7 @@ from ..core.labels.masks import Values
 from ..core.metrics import METRICS, compare, summarise
 from ..core.track import Track
 from ..io.atomic import check_free
-from .charts import curve_figure, segment_figure
+from .charts import curve_chart, segment_chart
 from .exam import pictured_sections, write_exam_page
 from .facts import chosen_settings, track_facts
 from .html import grid, picture, write_page
@@ -100,15 +100,15 @@ def write_report(
         details=details or {},
         track=track,
         notes=[*notes, *filter(None, [no_line])],
-        overlay=picture(overlay, "jpeg"),
+        overlay=picture(overlay),
         overlay_count=len(overlay.axes),
-        curves=len(track) > 1 and picture(curve_figure(result, labelled)),
-        chart=charted and picture(segment_figure(track, result, shown[0])),
+        curves=len(track) > 1 and curve_chart(result, labelled),
+        chart=charted and segment_chart(track, result, shown[0]),
         summary=result.readable_summary().to_dict("records"),
         sizes=_sizes(result),
         line=line
         and {
-            "picture": picture(m_mode_figure(track, line, cine), "jpeg"),
+            "picture": picture(m_mode_figure(track, line, cine)),
             "summary": line.readable_summary()
             .query("quantity != 'heart_rate_bpm'")
             .to_dict("records"),
