@@ -13,7 +13,7 @@ from matplotlib.colors import to_rgb
 from PIL import Image
 
 import napari_echowall as ew
-from napari_echowall.core.simulate import short_axis_loop
+from napari_echowall.core.simulate import apical_loop, short_axis_loop
 from napari_echowall.report.overlay import WALL_COLOURS, overlay_figure
 
 
@@ -96,6 +96,23 @@ def test_a_round_wall_on_oblong_pixels_is_drawn_round(loop):
     )
     height, width = np.ptp(loop.truth.endo[0] * loop.truth.pixel_size, axis=0)
     assert np.divide(*np.ptp(drawn, axis=0)) == pytest.approx(height / width, rel=0.03)
+
+
+@pytest.mark.parametrize("known", [True, False], ids=["own sector", "loop's sector"])
+def test_text_burned_in_beside_the_sector_is_in_no_picture(tmp_path, known):
+    scan = apical_loop(shape=(120, 160), frame_count=6)
+    named = scan.cine.frames.copy()
+    named[:, 8:14, 38:58:3] = 255
+
+    def pictures(frames, name):
+        cine = scan.cine.replace(frames=frames)
+        track = scan.truth.attached(cine).replace(sector=cine.sector if known else None)
+        ew.write_report(tmp_path / f"{name}.html", track, cine)
+        ew.io.save_film(track, cine, tmp_path / f"{name}.gif")
+        film = (tmp_path / f"{name}.gif").read_bytes()
+        return embedded(tmp_path / f"{name}.html", "jpeg"), film
+
+    assert pictures(named, "named") == pictures(scan.cine.frames, "plain")
 
 
 def test_another_loop_is_refused(loop):

@@ -325,6 +325,15 @@ class Track(Calibrated):
             fill_polygon(image, self.endo[index], CAVITY)
         return labels.reshape(*chosen.shape, *self.image_shape)
 
+    def sector_mask(self, cine: Cine) -> np.ndarray:
+        """Mask what pictures show of its loop: names are burned in round the sector."""
+        from .contours.raster import to_mask
+
+        sector = cine.sector if self.sector is None else self.sector
+        if sector is None:
+            return np.zeros(self.image_shape, bool)
+        return to_mask(sector, self.image_shape)
+
     def outlines(self, frame: int) -> dict[str, np.ndarray]:
         """The polygon that `to_labels` fills for each wall on one frame."""
         outlines = {"endo": self.endo[frame]}

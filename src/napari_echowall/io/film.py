@@ -35,7 +35,7 @@ def save_film(
     *,
     progress: Progress | None = None,
 ) -> None:
-    """Save the loop with the track's walls drawn on it, in square pixels.
+    """Save the loop's sector with the track's walls drawn on it, in square pixels.
 
     Parameters
     ----------
@@ -61,7 +61,7 @@ def save_film(
         stream = film.add_stream(
             "gif" if is_gif else "h264",
             Fraction(rate).limit_denominator(1000),
-            {} if is_gif else {"crf": "18", "preset": "veryfast"},
+            {} if is_gif else {"crf": "18", "preset": "superfast"},
         )
         assert isinstance(stream, av.VideoStream)
         codec = stream.codec_context
@@ -102,7 +102,7 @@ def _draw_walls(
     black, white = 0.0, 255.0
     if cine.frames.dtype != np.uint8:
         black, white = np.percentile(cine.read(len(cine) // 2), [0, 99.9])
-    gain = (_GREYS - 1) / ((white - black) or 1)
+    gain = track.sector_mask(cine) * np.float32((_GREYS - 1) / ((white - black) or 1))
     zoom = np.divide((rows, cols), track.image_shape)
     for index in range(len(track)):
         grey = ((cine.read(index).astype("f4") - black) * gain).clip(0, _GREYS - 1)

@@ -1,6 +1,7 @@
 """A track's walls drawn over frames of its loop."""
 
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,8 @@ def overlay_figure(
     ----------
     track : Track
     cine : Cine, optional
-        The loop that was tracked. Without it the background is black.
+        The loop that was tracked, of which only the sector is shown. Without it the
+        background is black.
     frames : sequence of int, or mapping of int to caption, optional
         By default the first beat's ED and ES.
     labels : array or mapping, optional
@@ -45,6 +47,7 @@ def overlay_figure(
     figure : matplotlib.figure.Figure
         Save it with ``figure.savefig(path)``.
     """
+    cine = None if cine is None else track.check_loop(cine)
     if frames is None:
         frames = phase_captions(measure(track).beats)
     if not isinstance(frames, Mapping):
@@ -55,6 +58,7 @@ def overlay_figure(
         found = labelled_frames(
             track.own_frames(labels), shape, chamber=track.chamber, **values
         )
+        found = takewhile(lambda masks: masks.frame <= max(frames), found)
         outlined = {masks.frame: masks for masks in found if masks.frame in frames}
 
     columns = min(len(frames), _PANELS_A_ROW)
@@ -63,7 +67,7 @@ def overlay_figure(
     figure.subplots_adjust(0, 0, 1, 1, 0.02, 0.02)
     for place, (frame, caption) in enumerate(frames.items(), start=1):
         axes = figure.add_subplot(rows, columns, place)
-        draw_overlay(axes, track, cine, frame, caption, outlined.get(frame))
+        _draw_frame(axes, track, cine, frame, caption, outlined.get(frame))
     return figure
 
 
@@ -76,13 +80,13 @@ def phase_captions(beats: Any) -> dict[int, str]:
     return {frame: f"{phase}, frame {frame}" for phase, frame in frames.items()}
 
 
-def draw_overlay(
+def _draw_frame(
     axes: Axes,
     track: Track,
     cine: Cine | None,
     frame: int,
-    caption: str = "",
-    masks: Masks | None = None,
+    caption: str,
+    masks: Masks | None,
 ) -> None:
     """Draw one frame's walls into `axes`, dotted where their confidence is low.
 
@@ -92,11 +96,11 @@ def draw_overlay(
     frame = check_frame(frame, len(track))
     low, high = _view(track)
     if cine is not None:
-        cine = track.check_loop(cine)
-        # Only the view is embedded, which leaves out most text burned into the frame.
         top, left = np.clip(low, 0, np.array(cine.image_shape) - 1).astype(int)
         bottom, right = np.maximum(high + 2, (top + 1, left + 1)).astype(int)
-        image = cine.read(frame, slice(top, bottom), slice(left, right))
+        box = slice(top, bottom), slice(left, right)
+        image = cine.read(frame, *box)
+        image = np.where(track.sector_mask(cine)[box], image, image.min())
         bottom, right = top + image.shape[0], left + image.shape[1]
         axes.imshow(
             image,
@@ -125,7 +129,7 @@ def draw_overlay(
         bbox={"facecolor": "black", "alpha": 0.6, "linewidth": 0},
     )
     axes.set(xlim=(low[1], high[1]), ylim=(high[0], low[0]), aspect=track.aspect)
-    axes.set(xticks=[], yticks=[], facecolor="black")
+    axes.set_axis_off()
 
 
 def _view(track: Track) -> tuple[np.ndarray, np.ndarray]:
