@@ -20,8 +20,10 @@ _GREY_SPREAD = 8
 _LEAST_GREY_AREA = 0.05
 
 
-def to_grey(frame: np.ndarray) -> np.ndarray:
-    """Return the BT.601 luma of an RGB frame, in its own type; grey stays as it is."""
+def to_grey(frame: np.ndarray, palette: np.ndarray | None = None) -> np.ndarray:
+    """Return the BT.601 luma of RGB or of indices, in its own type; grey stays."""
+    if palette is not None:
+        return to_grey(palette[np.newaxis])[0].take(frame, mode="clip")
     if frame.ndim == 2:
         return frame
     if frame.dtype == np.uint8:
@@ -35,8 +37,9 @@ def to_rgb(samples: np.ndarray, called_ybr: bool = False) -> np.ndarray:
     if samples.dtype != np.uint8:
         return samples[..., 0] if called_ybr else samples
     small = _subsampled(samples)
-    named, other = (_ybr_to_rgb(small), small)[:: 1 if called_ybr else -1]
-    is_ybr = called_ybr == (greyer(named, lambda: other) is named)
+    named = _ybr_to_rgb(small) if called_ybr else small
+    chosen = greyer(named, lambda: small if called_ybr else _ybr_to_rgb(small))
+    is_ybr = chosen is not small
     return _ybr_to_rgb(samples) if is_ybr else samples
 
 
@@ -79,15 +82,16 @@ def _subsampled(frame: np.ndarray, side: int = 64) -> np.ndarray:
 
 
 def _grey_area(rgb: np.ndarray) -> float:
-    red, green, blue = np.moveaxis(_subsampled(rgb), -1, 0).astype(np.int32)
-    return float(
-        np.mean(np.maximum(abs(red - green), abs(blue - green)) <= _GREY_SPREAD)
-    )
+    red, green, blue = _subsampled(rgb).transpose(2, 0, 1).astype(np.int32, "C")
+    grey = np.maximum(abs(red - green), abs(blue - green)) <= _GREY_SPREAD
+    return int(np.count_nonzero(grey)) / grey.size
 
 
-def thumbnail(frame: np.ndarray) -> np.ndarray:
-    """Return an RGB frame as small YCbCr, which is all that `find_flow` needs."""
+def thumbnail(frame: np.ndarray, palette: np.ndarray | None) -> np.ndarray:
+    """Return RGB or indices as small YCbCr, which is all that `find_flow` needs."""
     small = _subsampled(frame, _WORKING_SIDE)
+    if palette is not None:
+        small = palette.take(small, axis=0, mode="clip")
     if small.dtype != np.uint8:
         small = np.nan_to_num(small.astype(float), posinf=0).clip(0)
         small = (small * (255 / (small.max() or 1))).astype(np.uint8)

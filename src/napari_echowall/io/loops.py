@@ -143,14 +143,13 @@ def _grey_loop(stack: Stack) -> Cine:
 
     def convert(index: int, frame: np.ndarray) -> np.ndarray:
         if stack.segments:
-            frame = segments.flatten(frame, stack.segments)
-        elif frame.ndim == 3:
-            frame = colour.to_rgb(frame)
-        elif stack.palette is not None:
-            frame = stack.palette.take(frame, axis=0, mode="clip")
-        if frame.ndim == 3 and index in sampled:
-            thumbnails.append(colour.thumbnail(frame))
-        return colour.to_grey(frame.view(np.uint8) if frame.dtype == bool else frame)
+            return segments.flatten(frame, stack.segments)
+        frame, palette = frame.view("u1") if frame.dtype == bool else frame, stack.palette
+        if frame.ndim == 3:
+            frame, palette = colour.to_rgb(frame), None
+        if index in sampled and (frame.ndim == 3 or palette is not None):
+            thumbnails.append(colour.thumbnail(frame, palette))
+        return colour.to_grey(frame, palette)
 
     frames, facts = _gather(stack, convert), stack.facts
     if stack.inverted:
