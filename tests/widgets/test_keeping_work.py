@@ -263,3 +263,13 @@ def test_a_layer_is_freed_in_the_canvas_own_opengl_context(user, apical, monkeyp
     user.canvas.doneCurrent()
     user.viewer.layers.remove("heart")
     assert contexts[0] == user.canvas.context()
+
+
+def test_tracking_again_keeps_what_the_user_said_of_the_loop(tracked, answers):
+    said = {"view": "a2c", "mirrored": True, "species": "human"}
+    tracks = tracked.session.tracks
+    tracks.edit(tracked.session.track.replace(analysis=said | {"es_frames": "7"}))
+    answers.append(True)
+    tracked.go_to("Track")
+    tracked.press("Track again")
+    assert tracked.session.track.analysis == said

@@ -286,3 +286,14 @@ os.kill(os.getpid(), 9)
     assert after["review"].drop(name).tolist() == ["accepted"]
     track = ew.load_track(table.with_name("study-results") / f"tracks/{name}.echowall")
     assert after["corrected"][name] and int(frame) in track.key_frames
+
+
+def test_tracking_from_clicks_keeps_the_rows_own_cells(reader, table, apical):
+    header = "file,species,height_cm,weight_kg,drift_correction,leave_out_frames"
+    table.write_text(text := f"{header}\na.tif,human,170,65,yes,15")
+    reader.choose_file("Open table…", table)
+    reader.press("Long axis")
+    reader.click(*apical.landmarks())
+    reader.press("Track")
+    assert reader.session.track.analysis["weight_kg"] == 65
+    assert table.read_text() == text

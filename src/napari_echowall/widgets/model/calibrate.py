@@ -6,11 +6,14 @@ import numpy as np
 from napari.layers import Image
 
 from ...core.cine import Cine
+from ...core.settings.measure import BEAT_CHOICES
 from ...core.track import Track
 from . import loop_layer, units
 from .case import Case
 from .history import History
 from .session import Session
+
+_OF_FRAMES = (*BEAT_CHOICES, "calipers", "rv_insertion", "rv_insertion_frame")
 
 
 def set_calibration(session: Session, case: Case, cine: Cine) -> None:
@@ -59,11 +62,14 @@ def _show_range(
     session: Session, case: Case, frames: Any, cine: Cine, whole: Cine | None
 ) -> None:
     its, shift = session.layers.of[case], cine.first_frame - case.cine.first_frame
-    of_other_frames: dict[str, Any] = {"history": History(), "painted": {}, "aside": {}}
-    of_other_frames |= dict.fromkeys(
-        ["track_file", "loop_copy", "despeckled", "calipers"]
+    session.cases.update(
+        case,
+        choices={k: v for k, v in case.analysis.items() if k not in _OF_FRAMES},
+        history=History(),
+        painted={},
+        aside={},
+        **dict.fromkeys(["track_file", "loop_copy", "despeckled"]),
     )
-    session.cases.update(case, **of_other_frames)
     for role in list(its.own):
         session.layers.remove(role, case)
     with session.layers.rearranging():

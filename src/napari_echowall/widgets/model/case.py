@@ -43,8 +43,8 @@ class Case:
         The one that `history`, `track` and `track_file` are of.
     aside : mapping of str to SetAside
         The other chambers'.
-    calipers : str or None
-        As in `MeasureSettings`, until there is a track to keep them.
+    choices : mapping
+        Calipers or a study's cells for `measure`, until a track keeps them.
     exam : object
         The same for all the loops of one exam.
     find_outer : bool
@@ -73,7 +73,7 @@ class Case:
     view: str | None = None
     chamber: str = "lv"
     aside: Mapping[str, SetAside] = dataclasses.field(default_factory=dict)
-    calipers: str | None = None
+    choices: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     exam: object = dataclasses.field(default_factory=object)
     find_outer: bool = True
     in_study: bool = False
@@ -93,6 +93,11 @@ class Case:
         """The current track of each chamber that has one, the shown one's first."""
         histories = self.history, *(each.history for each in self.aside.values())
         return [each.current.track for each in histories if each.current is not None]
+
+    @property
+    def analysis(self) -> Mapping[str, Any]:
+        """The choices for `measure`, whether or not there is a track yet."""
+        return self.choices if self.track is None else self.track.analysis
 
     @property
     def loop(self) -> Cine | None:

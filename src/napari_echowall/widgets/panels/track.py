@@ -7,8 +7,10 @@ from typing import Any
 import napari_echowall as ew
 
 from ...core.settings.imdp import ImdpSettings
+from ...core.settings.measure import BEAT_CHOICES
 from ...core.settings.spdaf import SpdafSettings
 from ...core.track import Track
+from ...core.views import SHORT_AXIS_VIEWS
 from ..model.session import Session
 from ..model.warm_up import prepare_editing
 from ..parts import dialogs
@@ -21,8 +23,6 @@ from ..views.clicks import ClickLayers, wall_points
 from ..views.contours import ContourLayers
 
 _METHODS = {None: "to suit the clicks", "imdp": "IMDP", "spdaf": "S-PDAF"}
-# The choices that do not rest on the contours, and so outlast them.
-_OF_LOOP = ("species", "height_cm", "weight_kg", "m_mode_line", "calipers")
 
 
 class TrackPanel(Panel):
@@ -92,8 +92,9 @@ class TrackPanel(Panel):
 
     def _from_labels(self) -> None:
         case = self.session.cases.need_active()
-        labels = self.labels.labels()
-        trace = partial(ew.track_from_labels, labels, case.cine, case.closed)
+        trace = partial(
+            ew.track_from_labels, self.labels.labels(), case.cine, case.closed
+        )
         self._run(partial(trace, chamber=case.chamber))
 
     def _run(self, tracker: Callable[..., Track]) -> None:
@@ -106,13 +107,17 @@ class TrackPanel(Panel):
         if replaces and not dialogs.confirm(self, question, "Track again"):
             return
 
-        chosen = {"calipers": case.calipers} if step is None else step.track.analysis
-        kept = {name: chosen[name] for name in _OF_LOOP if chosen.get(name)}
+        # Beats that were placed by hand rest on the old contours. A study's row holds
+        # whatever the contours, as it does in the batch.
+        stale = () if case.in_study else BEAT_CHOICES
+        kept = {
+            k: v for k, v in case.analysis.items() if k not in stale and v is not None
+        }
 
         def work(progress: Any) -> Track:
             track = tracker(progress=progress)
             prepare_editing()
-            return track.replace(analysis=kept)
+            return track.replace(analysis=_suited(kept, track))
 
         def show(track: Track) -> Iterator[None]:
             yield from session.service(ContourLayers).add_layers(case)
@@ -120,7 +125,7 @@ class TrackPanel(Panel):
                 return
             session.service(ClickLayers).hide(case)
             session.tracks.put(track, case)
-            session.cases.update(case, calipers=None)
+            session.cases.update(case, choices={})
             if case is session.case:
                 session.tracks.conceal(False)
                 session.canvas.zoom_to_ventricle()
@@ -131,3 +136,11 @@ class TrackPanel(Panel):
                     )
 
         session.jobs.run("Tracking", work, show)
+
+
+def _suited(choices: dict[str, Any], track: Track) -> dict[str, Any]:
+    """Leave out a view that the user's clicks have overruled."""
+    view = choices.get("view")
+    if view is None or (view in SHORT_AXIS_VIEWS) == track.closed:
+        return choices
+    return {name: value for name, value in choices.items() if name != "view"}

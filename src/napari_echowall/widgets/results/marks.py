@@ -196,17 +196,15 @@ class CaliperLayer(_Marks):
         if case.track is not None:
             self._measured.choose({"calipers": numbers})
         else:
-            session.cases.update(
-                case, calipers=MeasureSettings.resolve(calipers=numbers).calipers
-            )
+            calipers = MeasureSettings.resolve(calipers=numbers).calipers
+            session.cases.update(case, choices={**case.choices, "calipers": calipers})
             session.messages.notify("Calipers are saved with the loop's track.")
 
     def _redraw(self) -> None:
         session, case = self._session, self._session.case
         if case is None or case not in session.layers.of:
             return
-        track = case.track
-        given = case.calipers if track is None else track.analysis.get("calipers")
+        track, given = case.track, case.analysis.get("calipers")
         frames, ends = placed_calipers(MeasureSettings(calipers=given))
         # A layer that the user removed stays away until it is asked for.
         if len(frames) and CALIPERS not in session.layers.of[case].own:

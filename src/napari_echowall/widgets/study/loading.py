@@ -65,6 +65,7 @@ def load(work: Worklist, entry: Entry) -> Loaded:
         chamber=(
             history.current.track if history.current else opened.request.recipe
         ).chamber,
+        choices=opened.request.analysis,
         in_study=True,
         details=details_of(entry.row, entry.review, ""),
         track_file=files.track,
