@@ -297,3 +297,11 @@ def test_tracking_from_clicks_keeps_the_rows_own_cells(reader, table, apical):
     reader.press("Track")
     assert reader.session.track.analysis["weight_kg"] == 65
     assert table.read_text() == text
+
+
+def test_track_all_takes_no_work_away_when_it_ends(reader, table, apical):
+    reader.choose_file("Open table…", table)
+    other = reader.add_loop(apical.cine, "elsewhere")
+    reader.session.tracks.edit(apical.truth)
+    reader.press("Track all")
+    assert reader.session.case is other and other.unsaved

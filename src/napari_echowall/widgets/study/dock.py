@@ -71,7 +71,7 @@ class StudyDock(Dock):
         self.study = study = session.service(Reviewing)
         session.service(SideBySide)
         measured = session.service(Measured)
-        self.loops = LoopList(session)
+        self.loops = LoopList(session, self._may_leave)
         self.reasons = QMenu(self)
         for number, reason in enumerate([*_REASONS, "Other…"], start=1):
             action = self.header.guarded(partial(self._reject, reason))

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +41,11 @@ _ROLE = Qt.ItemDataRole
 class _Rows(QAbstractTableModel):
     """The listed rows, and then the files that were skipped."""
 
-    def __init__(self, parent: QObject, session: Session) -> None:
+    def __init__(
+        self, parent: QObject, session: Session, may_leave: Callable[[], bool]
+    ) -> None:
         super().__init__(parent)
+        self._may_leave = may_leave
         self._session, self._study = session, session.service(Reviewing)
         self.thumbnails = Thumbnails(self)
         self.entries: list[Entry] = []
@@ -101,12 +105,8 @@ class _Rows(QAbstractTableModel):
         return None
 
     def setData(self, index: QModelIndex, value: Any, role: Any = 0) -> bool:
-        entry, key, text = (
-            self.entries[index.row()],
-            _CELLS[index.column()],
-            value.strip(),
-        )
-        before = entry.row.cells.get(key, "")
+        entry, key = self.entries[index.row()], _CELLS[index.column()]
+        text, before = value.strip(), entry.row.cells.get(key, "")
         with self._session.messages.reporting():
             if key == "view" and text:
                 check_view(text)
@@ -118,7 +118,8 @@ class _Rows(QAbstractTableModel):
                 if other.row.source == entry.row.source or grouped
                 if other.row.cells.get(key, "") == before
             ]
-            if text != before:
+            reopens = key == "view" and self._study.entry in changed
+            if text != before and (not reopens or self._may_leave()):
                 self._study.set_cell(changed, key, text)
         return True
 
@@ -146,9 +147,10 @@ class LoopList(QTableView):
 
     chosen = Signal(object)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, may_leave: Callable[[], bool]) -> None:
         super().__init__()
-        self._study, self._rows = session.service(Reviewing), _Rows(self, session)
+        self._study = session.service(Reviewing)
+        self._rows = _Rows(self, session, may_leave)
         self._following = False
         self.setModel(self._rows)
         self.setIconSize(QSize(SIDE, SIDE))

@@ -75,7 +75,6 @@ class Reviewing(QObject):
         self._loads = Latest(self._present, self._on_unreadable)
         self._loads_ahead = Latest(self._keep_ahead, lambda words: None)
         session.tracks.changed.connect(self._save)
-        session.layers.changed.connect(self._on_layers)
         session.cases.closed.connect(self._on_closed)
         session.service(Measured).changed.connect(self._take_numbers)
 
@@ -239,10 +238,15 @@ class Reviewing(QObject):
         if self.case is not None and self.case in self._session.cases:
             self._session.cases.close(self.case)
 
-    def _on_layers(self) -> None:
-        """A reader who has begun to click must not have the loop taken away."""
-        if self.case and any(self._session.layers.get(r, self.case) for r in CLICKS):
-            self._busy_since_start = True
+    def _may_move(self) -> bool:
+        """Tell whether a row can be opened unasked, which clears the viewer."""
+        session, case = self._session, self.case
+        working = self._busy_since_start or session.jobs.current is not None
+        clicking = any(session.layers.get(role, case) for role in CLICKS)
+        owners = map(session.layers.case_of, session.viewer.layers)
+        others = any(owner is None or owner is not case for owner in owners)
+        unsaved = any(each.unsaved for each in session.cases)
+        return not (working or clicking or others or unsaved)
 
     def _on_closed(self, case: Case) -> None:
         if case is self.case:
@@ -295,10 +299,8 @@ class Reviewing(QObject):
 
     def _on_upkeep(self) -> None:
         entry, case = self._open, self.case
-        untouched = (
-            case is not None and case.track is None and not self._busy_since_start
-        )
-        if entry and entry is self.entry and untouched and entry.result.facts:
+        waiting = entry is self.entry and case is not None and case.track is None
+        if entry and waiting and entry.result.facts and self._may_move():
             self.go_to(entry)
             self._busy_since_start = False
         self.changed.emit()
@@ -308,5 +310,5 @@ class Reviewing(QObject):
         self.relisted.emit()
         first = self.listed[0]
         replaced = first.files and first.files.track_digest() != self._open_digest
-        if not self._busy_since_start and (replaced or first is not self._open):
+        if self._may_move() and (replaced or first is not self._open):
             self.go_to(first)
