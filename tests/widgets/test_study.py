@@ -305,3 +305,12 @@ def test_track_all_takes_no_work_away_when_it_ends(reader, table, apical):
     reader.session.tracks.edit(apical.truth)
     reader.press("Track all")
     assert reader.session.case is other and other.unsaved
+
+
+def test_another_chamber_does_not_replace_a_rows_track(reader, table):
+    open_tracked(reader, table)
+    reader.open_dock("Echowall")
+    reader.go_to("Track")
+    reader.press("Left atrium")
+    assert reader.session.case.chamber == "lv"
+    assert "a row for each chamber" in reader.message

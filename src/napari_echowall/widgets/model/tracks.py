@@ -58,6 +58,11 @@ class Tracks(QObject):
         case = case or self._cases.need_active()
         if chamber == case.chamber:
             return
+        if case.in_study:  # Its track would be saved over this chamber's.
+            raise EchowallError(
+                "A study has a row for each chamber. Add one to its table, with a "
+                "column chamber."
+            )
         if case.painted:
             raise EchowallError("Adopt or discard the repainted frame first.")
         aside = {**case.aside, case.chamber: SetAside(case.history, case.track_file)}
