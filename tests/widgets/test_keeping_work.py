@@ -273,3 +273,23 @@ def test_tracking_again_keeps_what_the_user_said_of_the_loop(tracked, answers):
     tracked.go_to("Track")
     tracked.press("Track again")
     assert tracked.session.track.analysis == said
+
+
+def test_ctrl_s_writes_a_file_that_has_gone(tracked, tmp_path):
+    tracked.go_to("Export")
+    tracked.choose_file("Save track…", path := tmp_path / "heart.echowall")
+    path.unlink()
+    tracked.key(Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
+    assert len(ew.load_track(path)) == len(tracked.session.track)
+
+
+def test_a_track_with_no_loop_joins_a_study_without_one(user, apical, tmp_path):
+    ew.save_track(apical.truth, tmp_path / "alone.echowall")
+    user.open_loop(tmp_path / "alone.echowall")
+    user.go_to("Export")
+    user.press("Study table")
+    user.choose_file("Add to a study table…", tmp_path / "study.csv")
+    assert (tmp_path / "study.csv").read_text("utf-8-sig").split() == [
+        "track",
+        "alone.echowall",
+    ]

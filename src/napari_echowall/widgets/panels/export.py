@@ -1,7 +1,6 @@
 """Export: the track, everything made from it, and a row in a study table."""
 
 import dataclasses
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -85,29 +84,6 @@ class ExportPanel(Panel):
         unsaved = case is not None and case.track_unsaved
         self.state.setText("There are corrections that are not saved." * unsaved)
 
-    def _write(
-        self,
-        what: str,
-        formats: dict[str, str],
-        ending: str,
-        write: Callable[[Path, Any], Any],
-        can_stop: bool = False,
-    ) -> None:
-        session, case = self.session, self.session.cases.need_active()
-        path = dialogs.save_path(self, f"Save {what}", case, formats, ending)
-        if path is None:
-            return
-
-        def done(result: Any) -> None:
-            session.messages.notify(f"Saved {path.name}.")
-
-        session.jobs.run(
-            "Saving", lambda progress: write(path, progress), done, can_stop
-        )
-
-    def _track_to_save(self) -> ew.Track:
-        return saving.finished_track(self.session)
-
     def _save_track(self) -> None:
         saving.save_track(self, self.session, ask=True)
 
@@ -115,64 +91,54 @@ class ExportPanel(Panel):
         saving.save_report(self, self.session)
 
     def _save_film(self) -> None:
-        cine, track = self.session.cases.need_active().cine, self._track_to_save()
-        self._write(
-            "film",
-            _FILMS,
-            "_walls",
-            lambda path, step: io.save_film(track, cine, path, True, progress=step),
-            can_stop=True,
-        )
+        cine = self.session.cases.need_active().cine
+        track = saving.finished_track(self.session)
+
+        def write(path: Path, progress: Any) -> None:
+            io.save_film(track, cine, path, True, progress=progress)
+
+        saving.save(self, self.session, "walls", _FILMS, write, can_stop=True)
 
     def _save_contours(self) -> None:
-        track = self._track_to_save()
-        self._write(
-            "contours",
-            {".csv": "Table"},
-            "_contours",
-            lambda path, progress: io.save_contours(track, path, overwrite=True),
-        )
+        track = saving.finished_track(self.session)
+
+        def write(path: Path, progress: Any) -> None:
+            io.save_contours(track, path, overwrite=True)
+
+        saving.save(self, self.session, "contours", saving.TABLE, write)
 
     def _save_labels(self) -> None:
-        like, track = (
-            _unchanged_file(self.session.cases.need_active()),
-            self._track_to_save(),
-        )
-        self._write(
-            "labels",
-            _LABELS,
-            "_labels",
-            lambda path, progress: io.save_labels(track, path, True, like=like),
-        )
+        like = _unchanged_file(self.session.cases.need_active())
+        track = saving.finished_track(self.session)
+
+        def write(path: Path, progress: Any) -> None:
+            io.save_labels(track, path, True, like=like)
+
+        saving.save(self, self.session, "labels", _LABELS, write)
 
     def _save_loop(self) -> None:
-        self._save_frames(self.session.cases.need_active().cine.frames, "_loop")
+        self._save_frames(self.session.cases.need_active().cine.frames, "loop")
 
     def _save_despeckled(self) -> None:
-        self._save_frames(self.session.cases.need_active().despeckled, "_despeckled")
+        self._save_frames(self.session.cases.need_active().despeckled, "despeckled")
 
-    def _save_frames(self, frames: Any, ending: str) -> None:
+    def _save_frames(self, frames: Any, what: str) -> None:
         cine = self.session.cases.need_active().cine
-        self._write(
-            "loop",
-            _VOLUMES,
-            ending,
-            lambda path, step: io.save_cine(_watched(cine, frames, step), path, True),
-            can_stop=True,
-        )
+
+        def write(path: Path, progress: Any) -> None:
+            io.save_cine(_watched(cine, frames, progress), path, True)
+
+        saving.save(self, self.session, what, _VOLUMES, write, can_stop=True)
 
     def _add_to_study(self) -> None:
-        session, case, track = (
-            self.session,
-            self.session.cases.need_active(),
-            self._track_to_save(),
-        )
+        session = self.session
+        case, track = session.cases.need_active(), saving.finished_track(session)
         table = dialogs.save_path(
-            self, "Choose a study table", case, {".csv": "Table"}, replaces=False
+            self, "Choose a study table", case, saving.TABLE, replaces=False
         )
         if table is None:
             return
-        cine, loop = case.cine, _unchanged_file(case) or case.loop_copy
+        cine, loop = case.loop, _unchanged_file(case) or case.loop_copy
         given = {name: field.text().strip() for name, field in self.columns.items()}
         given = {name: value for name, value in given.items() if value}
         if track.chamber != "lv":
@@ -186,17 +152,20 @@ class ExportPanel(Panel):
             if not dialogs.confirm(self, question, "Replace"):
                 return
 
-        def work(progress: Any) -> Path:
+        def work(progress: Any) -> Path | None:
             from ...batch import add_case
 
             io.save_track(track, saved, overwrite=True)
+            if cine is None:
+                add_case(table, track=saved, **given)
+                return None
             file = loop or _free_path(table.parent, saved.stem, ".tif")
             if not file.exists():
                 io.save_cine(_watched(cine, cine.frames, progress), file)
             add_case(table, file=file, track=saved, **given)
             return file
 
-        def done(file: Path) -> None:
+        def done(file: Path | None) -> None:
             if not case.in_study:
                 session.tracks.mark_saved(case, track, saved)
             session.cases.update(case, loop_copy=file)
@@ -209,9 +178,7 @@ class ExportPanel(Panel):
 
 def _unchanged_file(case: Case) -> Path | None:
     """Return the loop's file, if it holds just the frames that were tracked."""
-    # Another reader may have made other frames of it.
-    ours = case.read_by_us and case.whole is None
-    return case.path if ours and case.path and case.path.exists() else None
+    return case.loop_file if case.whole is None else None
 
 
 def _free_path(folder: Path, stem: str, suffix: str) -> Path:

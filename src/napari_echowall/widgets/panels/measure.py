@@ -4,11 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from ... import io
 from ...core.function.measurement import choices as choices_of
 from ...core.settings.measure import BEAT_CHOICES, MeasureSettings
 from ..model.session import Session
-from ..parts import dialogs, saving
+from ..parts import saving
 from ..parts.controls import Fold, column, labelled, row, steady, text
 from ..parts.form import SettingsForm
 from ..parts.labels import LabelsChoice
@@ -152,12 +151,8 @@ class MeasurePanel(Panel):
         self.session.service(Pick).ask(prompt, place)
 
     def _save_table(self) -> None:
-        session, formats = self.session, {".csv": "Table"}
-        page, table = session.service(ResultsDock).table_to_save()
-        case = session.cases.need_active()
-        if path := dialogs.save_path(self, "Save table", case, formats, f"_{page}"):
-            io.save_table(table, path, overwrite=True)
-            session.messages.notify(f"Saved {path.name}.")
+        page, table = self.session.service(ResultsDock).table_to_save()
+        saving.save_table(self, self.session, page, table)
 
     def _save_report(self) -> None:
         saving.save_report(self, self.session, self._labels())

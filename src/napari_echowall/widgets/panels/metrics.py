@@ -8,20 +8,17 @@ from qtpy.QtWidgets import QCheckBox, QSpinBox
 
 import napari_echowall as ew
 
-from ... import io
 from ...core.metrics import METRICS
 from ...core.track import CAVITY, MYOCARDIUM, Track
 from ..model.jobs import Latest
 from ..model.session import Session
-from ..parts import dialogs
+from ..parts import saving
 from ..parts.controls import Fold, drop_down, labelled, row, text
 from ..parts.labels import LabelsChoice
 from ..parts.panel import Panel
 from ..results.dock import ResultsDock
 from ..views.clicks import ClickLayers, wall_points
 from ..words import title
-
-_CSV = {".csv": "Table"}
 
 
 class MetricsPanel(Panel):
@@ -139,16 +136,10 @@ class MetricsPanel(Panel):
         self.save_button.setEnabled(True)
 
     def _save(self) -> None:
-        self._save_table(self.scores, "_scores")
+        saving.save_table(self, self.session, "scores", self.scores)
 
     def _save_filters(self) -> None:
-        self._save_table(self.filters, "_filters")
-
-    def _save_table(self, table: Any, ending: str) -> None:
-        case = self.session.cases.need_active()
-        if path := dialogs.save_path(self, "Save table", case, _CSV, ending):
-            io.save_table(table, path, overwrite=True)
-            self.session.messages.notify(f"Saved {path.name}.")
+        saving.save_table(self, self.session, "filters", self.filters)
 
     def _compare_filters(self) -> None:
         case, labels = self.session.cases.need_active(), self.labels.labels()

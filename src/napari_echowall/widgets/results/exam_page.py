@@ -1,8 +1,8 @@
 """The exam of the active loop and of those that the user joins to it."""
 
-import datetime
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from qtpy.QtGui import QResizeEvent
 from qtpy.QtWidgets import QMenu, QPushButton
@@ -16,7 +16,7 @@ from ...core.function.quantities import QUANTITIES
 from ..model.case import Case
 from ..model.jobs import Latest
 from ..model.session import Session
-from ..parts import dialogs
+from ..parts import saving
 from ..parts.controls import column, drop_down, row, text
 from ..parts.panel import Panel
 from ..parts.table import TableView
@@ -136,15 +136,10 @@ class ExamPage(Panel):
             raise ew.EchowallError(
                 f"'{painted[0]}' has a repainted frame. Adopt or discard it first."
             )
-        details = {**cases[0].details, "Loop": ", ".join(case.name for case in cases)}
-        details["Date"] = str(datetime.date.today())
-        loops, formats = [case.loop for case in cases], {".html": "Web page"}
-        if path := dialogs.save_path(self, "Save report", cases[0], formats, "_exam"):
-            session.jobs.run(
-                "Saving",
-                lambda progress: ew.write_report(
-                    path, measure(), loops, overwrite=True, details=details
-                ),
-                lambda nothing: session.messages.notify(f"Saved {path.name}."),
-                can_stop=False,
-            )
+        names, loops = [case.name for case in cases], [case.loop for case in cases]
+        details = saving.report_details(cases[0]) | {"Loop": ", ".join(names)}
+
+        def write(path: Path, progress: object) -> None:
+            ew.write_report(path, measure(), loops, overwrite=True, details=details)
+
+        saving.save(self, session, "exam", saving.WEB_PAGE, write)
