@@ -42,9 +42,13 @@ class Tracks(QObject):
 
     def need_active(self) -> Track:
         """Return the active track, or refuse."""
-        if (track := self._cases.need_active().track) is None:
+        return self.need_step().track
+
+    def need_step(self) -> Step:
+        """Return the active track's step of the history, or refuse."""
+        if (step := self._cases.need_active().history.current) is None:
             raise EchowallError("This loop has no contours yet. Track it first.")
-        return track
+        return step
 
     def put(self, track: Track, case: Case | None = None) -> None:
         """Give a case a fresh result. The one before stays in the history."""

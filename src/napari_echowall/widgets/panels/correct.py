@@ -8,7 +8,7 @@ from ...core.track import RELIABLE, Track
 from ..model.session import Session
 from ..parts.controls import Switch, column, row, steady, text
 from ..parts.panel import Panel
-from ..parts.timeline import PlayButton
+from ..parts.playback import PlayButton
 from ..views.contours import HANDLES, LABELS, ContourLayers
 from ..views.keys import LEAST_CERTAIN, REDO, UNDO, DoubtTour
 
@@ -117,21 +117,15 @@ class CorrectPanel(Panel):
 
     def _remove_key(self) -> None:
         session, frame = self.session, self.session.canvas.frame
-        track, state = (
-            session.tracks.need_active(),
-            session.cases.need_active().history.current,
-        )
-        assert state is not None
-        handles = {key: kept for key, kept in state.handles.items() if key[1] != frame}
-        session.tracks.edit(ew.remove_key_frame(track, frame), handles=handles)
+        step = session.tracks.need_step()
+        handles = {key: kept for key, kept in step.handles.items() if key[1] != frame}
+        session.tracks.edit(ew.remove_key_frame(step.track, frame), handles=handles)
 
     def _adopt(self) -> None:
         from ...core.labels import walls_from_labels
 
-        case, track = (
-            self.session.cases.need_active(),
-            self.session.tracks.need_active(),
-        )
+        case = self.session.cases.need_active()
+        track = self.session.tracks.need_active()
         if not case.painted:
             raise ew.EchowallError("Nothing is painted yet. Paint on the image first.")
         for frame, image in case.painted.items():

@@ -43,11 +43,8 @@ class DiagnosticsPanel(Panel):
 
     def refresh(self) -> None:
         """Ask for this frame's diagnostics if the fold is open."""
-        cine, track, frame = (
-            self.session.cine,
-            self.session.track,
-            self.session.canvas.frame,
-        )
+        session = self.session
+        cine, track, frame = session.cine, session.track, session.canvas.frame
         available = track is not None and track.method in _LEGENDS
         self.fold.setVisible(available)
         if cine and track and available and self.fold.header.isChecked():

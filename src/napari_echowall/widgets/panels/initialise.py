@@ -124,9 +124,7 @@ class InitialisePanel(Panel):
             self._refuse(str(error))
             return
         if source is not self._last_source and case.track is None:
-            self.session.canvas.show_frame(
-                clicks.frame
-            )  # Show the points that will be used.
+            self.session.canvas.show_frame(clicks.frame)  # where the points lie
         self._last_source = source
         using = (
             f"Using the layer '{source.name}'. " if source and len(source.data) else ""

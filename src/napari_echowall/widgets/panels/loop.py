@@ -11,8 +11,8 @@ from ..parts import dialogs
 from ..parts.controls import Fold, column, labelled, row, text
 from ..parts.panel import Panel
 from ..parts.pick import Pick
+from ..parts.playback import PlayButton
 from ..parts.rate import RateField, describe_source
-from ..parts.timeline import PlayButton
 from ..views.lines import draw_lines
 
 RULER = "calibration line"

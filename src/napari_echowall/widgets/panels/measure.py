@@ -100,14 +100,10 @@ class MeasurePanel(Panel):
 
     def refresh(self) -> None:
         """Show the track's choices, and what the measurement remarks on."""
-        track, measured, result = (
-            self.session.track,
-            self.measured,
-            self.measured.result,
-        )
+        track, result = self.session.track, self.measured.result
         self._choices.setVisible(track is not None)
         self.confirm_button.setVisible(result is not None and bool(result.unconfirmed))
-        notes = [measured.remark]
+        notes = [self.measured.remark]
         if result is not None:
             notes += [*result.unconfirmed.values(), *result.notes]
             self._beat_buttons.setEnabled(not result.beats.empty)

@@ -1,15 +1,12 @@
-"""The strip along time, and playback at true speed."""
-
-import time
+"""The strip along time."""
 
 import numpy as np
 from napari.utils.color import ColorArray
 from napari.utils.theme import get_theme
-from qtpy.QtCore import QPointF, QRectF, Qt, QTimer
+from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPolygonF
-from qtpy.QtWidgets import QPushButton, QWidget
+from qtpy.QtWidgets import QWidget
 
-from ...core.calibration import PLAYBACK
 from ...core.timeline import State
 from ...core.track import RELIABLE, Track
 from .. import colours
@@ -17,8 +14,6 @@ from ..model.session import Session
 
 _HEIGHT, _MARK = 26, 7
 _GOOD, _UNUSABLE = "#4caf7d", "#808080"
-_RATE_IF_UNKNOWN = 25
-_TICK_MS = 8
 
 
 class TimeStrip(QWidget):
@@ -103,49 +98,3 @@ class TimeStrip(QWidget):
             image = QImage(pixels.tobytes(), *shape, QImage.Format.Format_RGBA8888)
             self._bars = track, columns, image.copy()
         return self._bars[2]
-
-
-class PlayButton(QPushButton):
-    """Plays the loop by its own clock, skipping frames if the screen lags."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__("Play")
-        self._session = session
-        self._origin = 0.0
-        self._times = np.zeros(1)
-        self.setCheckable(True)
-        self.setToolTip("Play at true speed.")
-        self._timer = QTimer(self)
-        self._timer.timeout.connect(self._tick)
-        self.toggled.connect(self._toggle)
-        session.cases.changed.connect(self.stop)
-
-    def stop(self) -> None:
-        """Stop on the frame that is shown."""
-        self.setChecked(False)
-
-    def _toggle(self, playing: bool) -> None:
-        cine = self._session.cine
-        self.setText("Stop" if playing else "Play")
-        self._timer.stop()
-        if not playing or cine is None or len(cine) < 2:
-            self.stop()
-            return
-        times = cine.times
-        if times is None:
-            times = np.arange(len(cine)) / _RATE_IF_UNKNOWN
-        if cine.timing_source in (None, PLAYBACK):
-            rate = cine.frame_rate or _RATE_IF_UNKNOWN
-            self._session.messages.notify(
-                f"The true frame rate is not known, so this is {rate:.3g} a second."
-            )
-        self._times = times - times[0]
-        self._origin = time.perf_counter() - self._times[self._session.canvas.frame]
-        self._timer.start(_TICK_MS)
-
-    def _tick(self) -> None:
-        period = self._times[-1] * len(self._times) / (len(self._times) - 1)
-        now = (time.perf_counter() - self._origin) % period
-        frame = int(np.searchsorted(self._times, now, side="right")) - 1
-        if frame != self._session.canvas.frame:
-            self._session.canvas.show_frame(frame)

@@ -113,7 +113,7 @@ class Measured(QObject):
             self._latest.drop()
             self._clear(_NO_TRACK)
             return
-        self._latest.request(lambda: (track, ew.measure(track), ""))
+        self._latest.request(lambda: (track, ew.measure(track)))
         # Corrections leave the labels' curves as they are, and tracing them is slow.
         wanted = self._session.cine, track.closed, track.chamber, track.analysis
         if wanted != self._labelled_for:
@@ -123,8 +123,8 @@ class Measured(QObject):
                 work = partial(measure_labels, self._labels, track)
                 self._latest_labels.request(work)
 
-    def _take(self, measured: tuple[Any, ...]) -> None:
-        self.track, self.result, self.remark = measured
+    def _take(self, measured: tuple[Any, Any], remark: str = "") -> None:
+        (self.track, self.result), self.remark = measured, remark
         self.changed.emit()
 
     def _take_labelled(self, result: Measurement) -> None:
@@ -133,4 +133,4 @@ class Measured(QObject):
 
     def _clear(self, remark: str) -> None:
         self._labelled_for = None
-        self._take((None, None, remark))
+        self._take((None, None), remark)

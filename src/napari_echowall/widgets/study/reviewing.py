@@ -8,7 +8,7 @@ from typing import Any
 from qtpy.QtCore import QObject, Signal
 
 from ...batch.case import OpenCase, details_of
-from ...batch.entry import Entry, Outcome
+from ...batch.entry import Entry
 from ...batch.request import holds
 from ...batch.review import ACCEPTED, read_review, write_review
 from ...batch.worklist import Worklist
@@ -285,17 +285,11 @@ class Reviewing(QObject):
     def _take_numbers(self) -> None:
         """Show a correction's numbers in the list at once, ahead of its report."""
         measured, entry = self._session.service(Measured), self._open
-        if (
-            entry
-            and self.case
-            and measured.result
-            and measured.track is self.case.track
-        ):
-            outcome: Outcome | None = entry.outcome
-            if outcome is not None and outcome.facts.get("corrected"):
-                result = measured.result
-                outcome.means, outcome.doubtful = result.means, result.doubtful
-                self.changed.emit()
+        result, outcome = measured.result, entry.outcome if entry else None
+        current = self.case is not None and measured.track is self.case.track
+        if current and result and outcome and outcome.facts.get("corrected"):
+            outcome.means, outcome.doubtful = result.means, result.doubtful
+            self.changed.emit()
 
     def _on_upkeep(self) -> None:
         entry, case = self._open, self.case

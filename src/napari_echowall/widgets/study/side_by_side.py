@@ -29,10 +29,8 @@ class SideBySide(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session, self._study = session, session.service(Reviewing)
-        self._wide, self._measured = (
-            session.service(ResultsDock),
-            session.service(Measured),
-        )
+        self._wide = session.service(ResultsDock)
+        self._measured = session.service(Measured)
         self._tracks: list[Track] = []
         self._latest = Latest(self._show, session.messages.refuse)
         self._measured.changed.connect(self._request)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image, ImageOps
 from qtpy.QtCore import QObject, Signal
 from qtpy.QtGui import QColor, QImage, QPixmap
 
@@ -71,8 +72,6 @@ class Thumbnails(QObject):
 
 def _small(path: Path) -> np.ndarray:
     """The middle square of a loop's first frame that is not blank."""
-    from skimage.transform import resize_local_mean
-
     with contextlib.suppress(EchowallError), reading(path), open_stack(path) as stack:
         frame = next(f for f in itertools.islice(stack.frames, 20) if np.ptp(f))
         frame = (
@@ -81,8 +80,7 @@ def _small(path: Path) -> np.ndarray:
             else stack.palette.take(frame, 0, mode="clip")
         )
         grey = np.atleast_3d(frame).mean(axis=2) * (-1 if stack.inverted else 1)
-        top, left = (np.array(grey.shape) - min(grey.shape)) // 2
-        square = grey[top:, left:][: min(grey.shape), : min(grey.shape)]
-        small = resize_local_mean(square - square.min(), (SIDE, SIDE))
+        picture = Image.fromarray((grey - grey.min()).astype(np.float32))
+        small = np.asarray(ImageOps.fit(picture, (SIDE, SIDE), Image.Resampling.BOX))
         return np.ascontiguousarray(255 * small / (small.max() or 1), np.uint8)
     return np.zeros((SIDE, SIDE), np.uint8)

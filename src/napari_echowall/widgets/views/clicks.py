@@ -242,16 +242,8 @@ class ClickLayers(QObject):
 
     def _offer(self, layer: Layer) -> None:
         """Points that the user puts in a layer of their own count, if we have none."""
-        case, unclicked = (
-            self._session.case,
-            not self._count(CAVITY) + self._count(INNER),
-        )
-        if (
-            case is not None
-            and unclicked
-            and self.is_foreign(layer)
-            and len(layer.data)
-        ):
+        case, clicked = self._session.case, self._count(CAVITY) + self._count(INNER)
+        if case and not clicked and self.is_foreign(layer) and len(layer.data):
             self._chosen[case] = layer
 
     def _on_inserted(self, event: Any) -> None:

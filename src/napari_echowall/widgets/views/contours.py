@@ -237,13 +237,9 @@ class ContourLayers(QObject):
         self._session.tracks.note_paint({0: data} if data.ndim == 2 else data.painted)
 
     def _positions(self, wall: str, frame: int) -> np.ndarray:
-        state, track = (
-            self._session.cases.need_active().history.current,
-            self._session.tracks.need_active(),
-        )
-        assert state is not None
-        usual = handles.even_positions(track.endo.shape[1], track.closed)
-        return state.handles.get((wall, frame), usual)
+        step = self._session.tracks.need_step()
+        usual = handles.even_positions(step.track.endo.shape[1], step.track.closed)
+        return step.handles.get((wall, frame), usual)
 
     def _vertices(self, track: Track, frame: int, wall: str) -> np.ndarray:
         return track.walls[wall][frame, self._positions(wall, frame)]
@@ -281,11 +277,8 @@ class ContourLayers(QObject):
     def _offer_handles(self) -> None:
         """Select this frame's contours, so that their vertices can be dragged."""
         session = self._session
-        track, layer, frame = (
-            session.track,
-            session.layers.get(HANDLES),
-            session.canvas.frame,
-        )
+        track, frame = session.track, session.canvas.frame
+        layer = session.layers.get(HANDLES)
         if track is None or layer is None or layer.mode.startswith("add"):
             return
         if (frame, "endo") not in self._contents:
@@ -347,8 +340,7 @@ class ContourLayers(QObject):
                 "the key frame."
             )
         edits: dict[int, dict[str, np.ndarray]] = {}
-        assert case.history.current is not None
-        positions = dict(case.history.current.handles)
+        positions = dict(session.tracks.need_step().handles)
         for (frame, wall), shape in zip(self._contents, shapes, strict=False):
             vertices = np.asarray(shape[:, -2:], float)
             if not handles.unmoved(self._vertices(track, frame, wall), vertices):
@@ -358,9 +350,8 @@ class ContourLayers(QObject):
         for shape in shapes[len(self._contents) :]:
             # A contour that the user drew afresh replaces the wall nearest to it.
             frame, vertices = session.canvas.frame, np.asarray(shape[:, -2:], float)
-            edits.setdefault(frame, {})[_nearest_wall(track, frame, vertices)] = (
-                vertices
-            )
+            nearest = _nearest_wall(track, frame, vertices)
+            edits.setdefault(frame, {})[nearest] = vertices
         for frame, walls in edits.items():
             track = ew.correct(track, case.loop, frame, **walls)
         if edits:

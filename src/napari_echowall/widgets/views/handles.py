@@ -61,9 +61,8 @@ def _with_handle(
     index: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     if not closed and index in (0, len(positions)):
-        place = positions[
-            -1 if index else 0
-        ]  # A vertex beyond a hinge is the new hinge.
+        # A vertex beyond a hinge is the new hinge.
+        place = positions[-1 if index else 0]
     else:
         free = np.setdiff1d(np.arange(len(wall)), positions)
         if not len(free):
