@@ -44,7 +44,7 @@ def save_labels(
         if suffix == ".nrrd":
             write_segmentation(partial, volume, has_myocardium=track.epi is not None)
         elif suffix in TIFF_SUFFIXES:
-            write_tiff(partial, volume, compression="zlib")
+            write_tiff(partial, volume, compress=True)
         else:
             write_nifti(partial, volume)
 

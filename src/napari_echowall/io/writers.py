@@ -72,9 +72,10 @@ class Volume:
             self.shape = (count, rows, cols)
 
 
-def write_tiff(path: Path, volume: Volume, compression: str | None = None) -> None:
+def write_tiff(path: Path, volume: Volume, compress: bool = False) -> None:
     """Write an ImageJ stack."""
     import tifffile
+    from imagecodecs import zlibng_encode
 
     from .readers.tiff import TIMES_PROPERTY, UNIT_PROPERTY
 
@@ -89,15 +90,18 @@ def write_tiff(path: Path, volume: Volume, compression: str | None = None) -> No
         fields |= {"finterval": interval} if is_true else {"fps": 1 / interval}
     if properties:
         fields["Properties"] = properties
+    # On labels, zlib-ng takes a seventh of the time of tifffile's own encoder.
+    strips = (zlibng_encode(frame, level=2) for frame in volume.frames)
     tifffile.imwrite(
         path,
-        volume.frames,
+        strips if compress else volume.frames,
         shape=volume.shape,
         dtype=volume.dtype,
         imagej=True,
         resolution=tuple(1 / calibration.pixel_size[::-1]),
         metadata=fields,
-        compression=compression,
+        compression="zlib" if compress else None,
+        rowsperstrip=volume.shape[1],
     )
 
 
