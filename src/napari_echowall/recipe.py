@@ -86,7 +86,7 @@ class Recipe:
             return tracking.track(cine, start, tracker, **settings)
         if self.labels is None:
             raise EchowallError("There are no labels to trace. Give their file.")
-        labels = ew.read_labels(self.labels, like)
+        labels = ew.read_labels(self.labels, like, lazy=True)
         return ew.track_from_labels(
             labels,
             cine,

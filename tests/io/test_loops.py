@@ -42,6 +42,43 @@ def test_a_given_rate_is_true_and_wide_video_pixels_keep_their_shape(video, loop
     assert cine.aspect == pytest.approx(0.75)
 
 
+@pytest.mark.parametrize("name", ["a.tif", "a.nii", "a.npy"])
+@pytest.mark.parametrize("dtype", ["u1", "<i2", ">i2"])
+def test_a_large_plain_file_is_mapped(tmp_path, loop, monkeypatch, name, dtype):
+    monkeypatch.setattr("napari_echowall.io.stack.MAPPED_BYTES", 99)
+    monkeypatch.setattr("napari_echowall.io.readers.npy.MAPPED_BYTES", 99)
+    stored, path = loop.astype(dtype), tmp_path / name
+    header = nibabel.Nifti1Header(endianness=">" if ">" in dtype else "<")
+    header.set_data_dtype(dtype)
+    {
+        "a.tif": lambda: tifffile.imwrite(path, stored),
+        "a.nii": lambda: nibabel.Nifti1Image(stored.T, None, header).to_filename(path),
+        "a.npy": lambda: np.save(path, stored),
+    }[name]()
+    frames = ew.read_cine(path).frames
+    np.testing.assert_array_equal(frames, loop)
+    assert frames.dtype.isnative
+    assert isinstance(frames, np.memmap) == stored.dtype.isnative
+
+
+def test_a_large_inverted_tiff_is_still_turned_over(tmp_path, loop, monkeypatch):
+    monkeypatch.setattr("napari_echowall.io.stack.MAPPED_BYTES", 99)
+    tifffile.imwrite(tmp_path / "a.tif", ~loop, photometric="miniswhite")
+    np.testing.assert_array_equal(ew.read_cine(tmp_path / "a.tif").frames, loop)
+
+
+def test_lazy_labels_are_the_same_in_little_memory(tmp_path):
+    labels = np.zeros((60, 200, 300), np.uint8)
+    labels[np.arange(60), np.arange(60), :9] = 2
+    tifffile.imwrite(tmp_path / "a.tif", labels, compression="zlib")
+    np.testing.assert_array_equal(ew.read_labels(tmp_path / "a.tif", lazy=True), labels)
+    tracemalloc.start()
+    ew.read_labels(tmp_path / "a.tif", lazy=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < labels.nbytes / 4
+
+
 TINTS = {"grey": (1, 1, 1), "sepia": (1.3, 0.9, 0.3), "blue": (0.3, 0.8, 1.4)}
 
 

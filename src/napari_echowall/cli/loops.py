@@ -141,7 +141,7 @@ def compare_filters(
     """Score the tracker after each despeckling filter."""
     check_output(out, overwrite, loop, labels, points)
     (clicks,), frame = load_points({"endo": parse_points(points or "")}, frame, loop)
-    cine, truth = open_loop(loop, spacing), io.read_labels(labels, loop)
+    cine, truth = open_loop(loop, spacing), io.read_labels(labels, loop, lazy=True)
     with working("Comparing filters") as progress:
         table = ew.compare_filters(
             cine,

@@ -54,7 +54,9 @@ def compare(
     if loop is not None:
         tracked, _ = _on_loop(tracked, loop, reattach)
     is_track = labels.suffix.lower() == ".echowall"
-    truth: Any = io.load_track(labels) if is_track else io.read_labels(labels, loop)
+    truth: Any = (
+        io.load_track(labels) if is_track else io.read_labels(labels, loop, lazy=True)
+    )
     if frame is not None and (is_track or len(truth) > 1):
         raise EchowallError(f"{labels} has {len(truth)} frames. Leave out --frame.")
     truth = truth if frame is None else {frame: truth[0]}
@@ -170,7 +172,7 @@ def report(
     cine = None
     if loop is not None:
         tracked, cine = _on_loop(tracked, loop, reattach)
-    truth = None if labels is None else io.read_labels(labels, loop)
+    truth = None if labels is None else io.read_labels(labels, loop, lazy=True)
     with working("Writing the report"):
         ew.write_report(out, tracked, cine, truth, overwrite, **chosen)
     print(f"Wrote {out}")

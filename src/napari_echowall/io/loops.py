@@ -1,13 +1,15 @@
 """Reading loops and labels from any of the formats."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..core.cine import Cine
 from ..core.errors import EchowallError
+from ..core.lazy import LazyFrames
 from . import colour, segments
 from .facts import with_note
 from .formats import folder_files, identify
@@ -17,6 +19,7 @@ from .reading import DAMAGED, reading
 from .stack import THREE_D, Stack, check_size
 
 _FLOW_SAMPLES = 24
+_Convert = Callable[[int, np.ndarray], np.ndarray]
 
 
 def read_cine(
@@ -57,7 +60,9 @@ def read_frames(files: Sequence[Path]) -> Cine:
         return _grey_loop(stack)
 
 
-def read_labels(path: str | Path, like: str | Path | None = None) -> np.ndarray:
+def read_labels(
+    path: str | Path, like: str | Path | None = None, *, lazy: bool = False
+) -> Any:
     """Read a label image or stack.
 
     Parameters
@@ -67,6 +72,9 @@ def read_labels(path: str | Path, like: str | Path | None = None) -> np.ndarray:
     like : str or Path, optional
         The loop's own file. Labels whose header says that they are cropped, flipped,
         turned or resampled are then placed on that loop's pixels.
+    lazy : bool
+        Keep the frames compressed in memory until each is asked for, which is quicker
+        for a long loop. `numpy.asarray` makes a plain array of the result.
 
     Returns
     -------
@@ -82,7 +90,7 @@ def read_labels(path: str | Path, like: str | Path | None = None) -> np.ndarray:
             named = stack.segments
             return segments.flatten(frame, named) if named else _label_values(frame)
 
-        labels, own = _gather(stack, convert), stack.placement
+        labels, own = (_pack if lazy else _gather)(stack, convert), stack.placement
         if own is None or (grid := grid or own.reference) is None:
             return labels
         return lay_on_grid(labels, own, grid[0], check_size(grid[1]))
@@ -110,32 +118,51 @@ def study_key(path: str | Path) -> str | None:
     return None
 
 
-def _gather(
-    stack: Stack, convert: Callable[[int, np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """Decode one frame at a time into a single array, refusing a short count."""
+def _decoded(stack: Stack, convert: _Convert) -> Iterator[np.ndarray]:
+    """Yield one frame at a time, refusing another size or a short count."""
+    done = 0
+    for done, stored in enumerate(stack.frames, start=1):
+        frame = convert(done - 1, stored)
+        if frame.shape != stack.shape[1:]:
+            raise EchowallError(
+                f"Frame {done - 1} has shape {frame.shape}, and the loop "
+                f"{stack.shape[1:]}. Give frames of one size."
+            )
+        yield frame
+    if done < stack.shape[0] and not stack.may_be_shorter:
+        raise EchowallError(f"It has {done} of its {stack.shape[0]} frames. {DAMAGED}")
+
+
+def _gather(stack: Stack, convert: _Convert) -> np.ndarray:
+    """Decode the frames into a single array."""
     frames, done = np.empty(0), 0
-    for index, stored in enumerate(stack.frames):
-        frame = convert(index, stored)
+    for index, frame in enumerate(_decoded(stack, convert)):
         if index == 0:
             frames = np.empty(stack.shape, frame.dtype.newbyteorder("="))
-        if frame.shape != frames.shape[1:]:
-            raise EchowallError(
-                f"Frame {index} has shape {frame.shape}, and the loop "
-                f"{frames.shape[1:]}. Give frames of one size."
-            )
         if not np.can_cast(frame.dtype, frames.dtype):
             frames = frames.astype(np.promote_types(frame.dtype, frames.dtype))
         frames[index], done = frame, index + 1
-    if done < stack.shape[0] and not stack.may_be_shorter:
-        raise EchowallError(f"It has {done} of its {stack.shape[0]} frames. {DAMAGED}")
     return frames[:done]
+
+
+def _pack(stack: Stack, convert: _Convert) -> LazyFrames:
+    """Decode the frames, and keep each one compressed."""
+    from imagecodecs import zstd_decode, zstd_encode
+
+    packed = [(zstd_encode(f.tobytes(), 1), f.dtype) for f in _decoded(stack, convert)]
+
+    def unpack(index: int) -> np.ndarray:
+        stream, dtype = packed[index]
+        return np.frombuffer(zstd_decode(stream), dtype).reshape(stack.shape[1:])
+
+    dtype = np.result_type(*{dtype for _, dtype in packed})
+    return LazyFrames(unpack, (len(packed), *stack.shape[1:]), dtype)
 
 
 def _grey_loop(stack: Stack) -> Cine:
     if stack.is_volume:
         raise EchowallError(THREE_D)
-    if isinstance(stack.frames, np.memmap) and stack.frames.ndim == 3:
+    if _is_mapped_grey(stack):
         return _checked(Cine(stack.frames, **stack.facts))
     count, rows, cols = stack.shape
     sampled = set(np.linspace(0, count - 1, _FLOW_SAMPLES).round().astype(int))
@@ -144,7 +171,10 @@ def _grey_loop(stack: Stack) -> Cine:
     def convert(index: int, frame: np.ndarray) -> np.ndarray:
         if stack.segments:
             return segments.flatten(frame, stack.segments)
-        frame, palette = frame.view("u1") if frame.dtype == bool else frame, stack.palette
+        frame, palette = (
+            frame.view("u1") if frame.dtype == bool else frame,
+            stack.palette,
+        )
         if frame.ndim == 3:
             frame, palette = colour.to_rgb(frame), None
         if index in sampled and (frame.ndim == 3 or palette is not None):
@@ -161,6 +191,13 @@ def _grey_loop(stack: Stack) -> Cine:
             note = "Colour Doppler hides part of the tissue; that part is not tracked."
             facts = with_note(facts, note) | {"region": region & ~flow}
     return _checked(Cine(frames, **facts))
+
+
+def _is_mapped_grey(stack: Stack) -> bool:
+    frames = stack.frames
+    if not isinstance(frames, np.memmap) or stack.inverted or stack.palette is not None:
+        return False
+    return frames.ndim == 3 and frames.dtype.isnative and frames.dtype != bool
 
 
 def _white(frames: np.ndarray) -> float:

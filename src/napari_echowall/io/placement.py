@@ -67,8 +67,8 @@ def reference_grid(fields: dict[str, str]) -> dict[str, Any]:
 
 
 def lay_on_grid(
-    labels: np.ndarray, own: Placement, loop: Placement | None, shape: Sequence[int]
-) -> np.ndarray:
+    labels: Any, own: Placement, loop: Placement | None, shape: Sequence[int]
+) -> Any:
     """Return (T, rows, cols) labels on the pixels of a loop of `shape`.
 
     Labels whose header says nothing stay as stored. A loop with no `Placement` lies
@@ -80,11 +80,13 @@ def lay_on_grid(
     mapping = _to_loop(own, loop)
     if loop is None and own.offset is not None and not same_size:
         mapping = _shift(own.offset)
+    if labels.shape == tuple(shape) and np.allclose(mapping, np.eye(4), atol=1e-5):
+        return labels
     # A header with little to say is believed only if it fills the loop's own box.
     unsure = own.is_default and (same_size or own.offset is None)
     unsure |= same_size and loop is None
     if not unsure or _same_box(mapping, labels.shape, shape):
-        placed = _resampled(labels, mapping, shape, own)
+        placed = _resampled(np.asarray(labels), mapping, shape, own)
         if placed is not None:
             return placed
     if unsure or (same_size and loop is not None and loop.is_default):

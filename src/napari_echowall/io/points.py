@@ -90,7 +90,7 @@ def _from_image_units(
     """Return ImageJ's points in pixels. Its table does not name their unit."""
     in_pixels = _on_pixel_grid(points, 1e-3)
     if like is not None:
-        from .loops import open_stack
+        from .readers import open_stack
         from .readers.tiff import imagej_grid
 
         with reading(like) as loop, open_stack(loop) as stack:

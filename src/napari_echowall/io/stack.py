@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from .segments import Segment
 MAX_PIXELS = 10_000_000_000
 MAX_FRAMES = 1_000_000
 MAX_SIDE = 8192
+MAPPED_BYTES = 2**29
+"""A smaller file is copied, so that it can be moved or rewritten while it is open."""
 _MOST_LABELS = 15
 
 THREE_D = (
@@ -29,7 +32,8 @@ class Stack:
     Attributes
     ----------
     frames : iterable of array
-        Each (rows, cols), or (rows, cols, 3) for colour.
+        Each (rows, cols), or (rows, cols, 3) for colour. A `numpy.memmap` of plain
+        greys is used as it is.
     shape : (int, int, int)
         Frames, rows and columns according to the header.
     facts : dict
@@ -62,6 +66,11 @@ class Stack:
 
     def __post_init__(self) -> None:
         self.shape = check_size(self.shape)
+
+    def map_if_large(self, path: Path, offset: int, dtype: np.dtype) -> None:
+        """Take the frames straight from where they lie back to back in a file."""
+        if math.prod(self.shape) * dtype.itemsize > MAPPED_BYTES:
+            self.frames = np.memmap(path, dtype, "r", offset, tuple(self.shape))
 
 
 def holds_labels(stack: Stack) -> bool:

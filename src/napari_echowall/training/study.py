@@ -58,7 +58,7 @@ def _of_row(row: Row, corrected: Path | None) -> Iterator[LabelledFrame]:
     loop = ew.read_cine(case.file, case.spacing)
     tracks = [ew.load_track(saved)] if saved else []
     if recipe.labels:
-        labels = ew.read_labels(recipe.labels, like=case.file)
+        labels = ew.read_labels(recipe.labels, like=case.file, lazy=True)
         closed = recipe.start(case.file).closed
         tracks.append(ew.track_from_labels(labels, loop, closed, **recipe.label_values))
     # With no subject named, all that is known to belong together is one loop.

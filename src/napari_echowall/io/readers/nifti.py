@@ -65,6 +65,9 @@ def open_stack(path: Path) -> Iterator[Stack]:
         ]
         coloured = map(np.dstack, zip(*planes, strict=True))
         stack.frames = planes[0] if channels == 1 else coloured
+        dtype = header.get_data_dtype()
+        if not (channels > 1 or dtype.names or _is_scaled(header) or is_gzip(path)):
+            stack.map_if_large(path, start, dtype)
         yield stack
 
 
@@ -82,10 +85,15 @@ def _open(path: Path) -> Any:
     return gzip.open(path) if is_gzip(path) else path.open("rb")
 
 
+def _is_scaled(header: Any) -> bool:
+    return header.get_slope_inter() not in ((None, None), (1, 0))
+
+
 def _frames(file: Any, header: Any, start: int, count: int) -> Iterator[np.ndarray]:
     cols, rows, *_ = header.get_data_shape()
     dtype = header.get_data_dtype()
     slope, intercept = header.get_slope_inter()
+    is_scaled = _is_scaled(header)
     file.seek(start)
     for _ in range(count):
         stored = file.read(rows * cols * dtype.itemsize)
@@ -94,7 +102,7 @@ def _frames(file: Any, header: Any, start: int, count: int) -> Iterator[np.ndarr
         frame = np.frombuffer(stored, dtype).reshape(rows, cols)
         if dtype.names:
             frame = recfunctions.structured_to_unstructured(frame)[..., :3]
-        elif (slope, intercept) not in ((None, None), (1, 0)):
+        elif is_scaled:
             frame = (frame * slope + intercept).astype(np.float32)
         yield frame
     file.seek(0, os.SEEK_END)  # gzip checks its sum only on reaching the end.

@@ -9,10 +9,7 @@ import numpy as np
 
 from ...core.errors import EchowallError
 from ..reading import DAMAGED, damaged_on
-from ..stack import Stack, check_size, frame_count
-
-# A smaller file is copied, so that it can be moved or rewritten while it is open.
-_MAPPED_BYTES = 2**29
+from ..stack import MAPPED_BYTES, Stack, check_size, frame_count
 
 
 @contextlib.contextmanager
@@ -35,4 +32,4 @@ def open_stack(path: Path) -> Iterator[Stack]:
         raise EchowallError(DAMAGED)
     pixels = np.load(path, mmap_mode="r").reshape(*size, samples or 1)
     frames = pixels[..., :3] if samples > 1 else pixels[..., 0]
-    yield Stack(frames if frames.nbytes > _MAPPED_BYTES else iter(frames), size)
+    yield Stack(frames if frames.nbytes > MAPPED_BYTES else iter(frames), size)

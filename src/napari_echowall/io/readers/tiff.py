@@ -66,6 +66,8 @@ def open_stack(path: Path) -> Iterator[Stack]:
             raise EchowallError(DAMAGED)
         frames = (frame for part in parts for frame in _frames(part, colour))
         stack = Stack(frames, (count, page.imagelength, page.imagewidth))
+        if len(parts) == 1 and not colour and parts[0].dataoffset is not None:
+            stack.map_if_large(path, parts[0].dataoffset, _stored_type(parts[0]))
         stack.inverted = page.photometric == tifffile.PHOTOMETRIC.MINISWHITE
         stack.palette = _palette(page)
         if tiff.is_ome:
@@ -129,11 +131,14 @@ def _colour_axis(series: Any) -> str:
     return "C" if series.ndim == 4 and _sizes(series).get("C") == 3 else ""
 
 
+def _stored_type(series: Any) -> np.dtype:
+    return series.dtype.newbyteorder(series.parent.byteorder)
+
+
 def _frames(series: Any, colour: str) -> Iterator[np.ndarray]:
     page = series.keyframe
     if series.dataoffset is not None:
-        stored = series.dtype.newbyteorder(series.parent.byteorder)
-        handle = series.parent.filehandle
+        stored, handle = _stored_type(series), series.parent.filehandle
         handle.seek(series.dataoffset)
         count = series.size // page.size
         pages = (handle.read_array(stored, page.size) for _ in range(count))
