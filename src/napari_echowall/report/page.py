@@ -132,7 +132,8 @@ def write_report(
 
 def _sizes(result: Measurement) -> list[tuple[Any, float]]:
     """With no beat, the sizes on the only frame that has any."""
+    if len(result.beats):
+        return []
     sizes = result.frames.filter(QUANTITIES).mean().dropna()
     shown = [QUANTITIES[column].shown(result.small) for column in sizes.index]
-    pairs = [(each, sizes[each.column] * each.factor) for each in shown]
-    return pairs if result.beats.empty else []
+    return [(each, sizes[each.column] * each.factor) for each in shown]

@@ -1,7 +1,6 @@
 """The left ventricle's 16 segments, gathered from its long-axis views."""
 
 from collections.abc import Container, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,15 +47,18 @@ def segment_table(
     for number, name in enumerate(AHA_NAMES, start=1):
         own = [row for row in seen if row["aha"] == number]
         sure = [row for row in own if row["reliable"]]
-        used = pd.DataFrame(sure or own, columns=[*COLUMNS, "confidence", "view"])
-        values: dict[Any, Any] = (
-            used.drop(columns="view").astype(float).mean().to_dict()
-        )
+        used = sure or own
+        values = {c: _mean([row[c] for row in used]) for c in (*COLUMNS, "confidence")}
         status = "measured" if sure else "doubtful" if own else "missing"
         marks = {"reliable": bool(sure), "status": status}
-        marks["views"] = ", ".join(used["view"])
+        marks["views"] = ", ".join(row["view"] for row in used)
         rows.append({"aha": number, "name": name} | values | marks)
     return pd.DataFrame(rows)
+
+
+def _mean(values: list[float]) -> float:
+    known = [value for value in values if not np.isnan(value)]
+    return sum(known) / len(known) if known else np.nan
 
 
 def bullseye_patches(segments: pd.DataFrame, column: str = STRAINS[0]) -> list[Patch]:

@@ -1,6 +1,7 @@
 """One subject's visit, from the tracks of all its views."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from .choices import choices
 from .line import line_of
 from .measurement import measure
 from .quantities import QUANTITIES
-from .result import Measurement, Summarised
+from .result import SUMMARY_COLUMNS, Measurement, Summarised, summary_row
 from .segments import is_mirrored
 
 OF_SUBJECT = ("species", "height_cm", "weight_kg")
@@ -144,9 +145,9 @@ def measure_exam(
             for each in (_among(right, ("a4c", "")) or list(right.values()))[:1]
         ),
     ]
-    summary = pd.DataFrame([row for part in parts for row in part], columns=_COLUMNS)
+    rows = [row for part in parts for row in part]
     return Exam(
-        summary,
+        pd.DataFrame(rows, columns=[*SUMMARY_COLUMNS, "views"]),
         segments,
         tuple(dict.fromkeys([*notes, *_views_notes(views)])),
         tuple(views),
@@ -155,10 +156,6 @@ def measure_exam(
 
 
 _Rows = list[dict[Any, Any]]
-_COLUMNS = [
-    *("quantity", "label", "mean", "sd", "unit", "beats", "doubtful_beats", "method"),
-    "views",
-]
 
 
 def _subject(tracks: list[Track], said: dict[str, Any]) -> MeasureSettings:
@@ -243,17 +240,17 @@ def _among(views: dict[str, ExamView], names: Iterable[str]) -> list[ExamView]:
 
 def _rows(result: Measurement, views: str, pattern: str) -> _Rows:
     """The known rows of a summary whose quantity matches."""
-    known = result.summary.dropna(subset="mean").assign(views=views)
-    return known[known["quantity"].str.match(pattern)].to_dict("records")
+    return [
+        row | {"views": views}
+        for row in result.summary_rows()
+        if re.match(pattern, row["quantity"]) and not np.isnan(row["mean"])
+    ]
 
 
 def _row(column: str, value: float | None, **others: Any) -> _Rows:
     if value is None:
         return []
-    described = QUANTITIES[column]
-    row = {"quantity": column, "mean": value, "sd": np.nan, "views": ""}
-    row |= {name: getattr(described, name) for name in ("label", "unit", "method")}
-    return [row | {"beats": 0, "doubtful_beats": 0} | others]
+    return [summary_row(QUANTITIES[column], value) | {"views": ""} | others]
 
 
 def _mean_of(views: Iterable[ExamView], column: str, name: str = "") -> _Rows:

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..settings.measure import MeasureSettings
-from .quantities import QUANTITIES, heading, quantity
+from .quantities import QUANTITIES, Quantity, heading, quantity
 from .segments import Segments
 
 Values = dict[str, np.ndarray]
 """Arrays by the stem of their column's name, in mm or pixels, and seconds."""
+SUMMARY_COLUMNS = [
+    *("quantity", "label", "mean", "sd", "unit", "beats", "doubtful_beats", "method")
+]
 
 
 class Summarised:
@@ -30,7 +33,9 @@ class Summarised:
     @property
     def means(self) -> dict[str, float]:
         """The means of `summary` that are known, by quantity."""
-        return self.summary.set_index("quantity")["mean"].dropna().to_dict()
+        summary = self.summary
+        pairs = zip(summary["quantity"], summary["mean"], strict=True)
+        return {name: mean for name, mean in pairs if not np.isnan(mean)}
 
     def readable_summary(self) -> pd.DataFrame:
         """The known rows of `summary`, in µL and mg for a small heart."""
@@ -46,8 +51,9 @@ class Summarised:
     def readable(self, table: pd.DataFrame) -> pd.DataFrame:
         """Any other of its tables in those units, and with headings in words."""
         converted = {
-            name: table[name] * QUANTITIES[name].shown(self.small).factor
-            for name in table.columns.intersection(list(QUANTITIES))
+            name: table[name] * factor
+            for name in filter(QUANTITIES.__contains__, table)
+            if (factor := QUANTITIES[name].shown(self.small).factor) != 1
         }
         return table.assign(**converted).rename(
             columns=lambda c: heading(c, self.small)
@@ -105,8 +111,9 @@ class Measurement(Summarised):
     @property
     def averaged(self) -> pd.DataFrame:
         """The rows of `beats` that the means rest on."""
-        kept = self.beats[self.beats["included"]]
-        return kept[kept["reliable"]] if kept["reliable"].any() else kept
+        included = self.beats["included"].to_numpy()
+        reliable = included & self.beats["reliable"].to_numpy()
+        return self.beats[reliable if reliable.any() else included]
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -116,25 +123,26 @@ class Measurement(Summarised):
         `beats` (how many the mean rests on), `doubtful_beats` (how many of those are
         not reliable) and `method`. Heart rate and output are totals over the time.
         """
+        return pd.DataFrame(self.summary_rows(), columns=SUMMARY_COLUMNS)
+
+    def summary_rows(self) -> list[dict[str, Any]]:
+        """The rows of `summary`, which are quicker to pick from than the table."""
         kept = self.averaged
         described = [QUANTITIES[name] for name in kept if name in QUANTITIES]
-        values = kept[[each.column for each in described]]
-        means = values.mean()
-        for name in values.filter(regex="^(heart_rate|output)_"):
-            minutes = 1 / kept["heart_rate_bpm"].where(values[name].notna())
-            means[name] = (values[name] * minutes).mean() / minutes.mean()
-        return pd.DataFrame(
-            {
-                "quantity": values.columns,
-                "label": [each.label for each in described],
-                "mean": means.to_numpy(),
-                "sd": values.std().to_numpy(),
-                "unit": [each.unit for each in described],
-                "beats": values.count().to_numpy(),
-                "doubtful_beats": values[~kept["reliable"]].count().to_numpy(),
-                "method": [each.method for each in described],
-            }
+        values = np.ma.masked_invalid(kept[[each.column for each in described]])
+        means, sds = values.mean(axis=0), values.std(axis=0, ddof=1)
+        minutes = 1 / kept["heart_rate_bpm"].to_numpy()
+        for index, each in enumerate(described):
+            if each.column.startswith(("heart_rate_", "output_")) and len(kept):
+                means[index] = np.ma.average(values[:, index], weights=minutes)
+        doubtful = values[~kept["reliable"].to_numpy()].count(axis=0)
+        figures = (
+            means.filled(np.nan),
+            sds.filled(np.nan),
+            values.count(axis=0),
+            doubtful,
         )
+        return [summary_row(*row) for row in zip(described, *figures, strict=True)]
 
     @property
     def segment_summary(self) -> pd.DataFrame:
@@ -149,6 +157,19 @@ class Measurement(Summarised):
         means = groups.mean().drop(columns=["beat", "included"])
         means = means.assign(reliable=means["reliable"] >= 0.5, beats=groups.size())
         return means.reset_index()
+
+
+def summary_row(
+    described: Quantity,
+    mean: float,
+    sd: float = np.nan,
+    beats: int = 0,
+    doubtful_beats: int = 0,
+) -> dict[str, Any]:
+    """One row of a `summary`."""
+    column, label, unit, method, _ = described
+    cells = column, label, mean, sd, unit, beats, doubtful_beats, method
+    return dict(zip(SUMMARY_COLUMNS, cells, strict=True))
 
 
 def table(

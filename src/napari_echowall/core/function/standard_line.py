@@ -21,8 +21,9 @@ _MARGIN = 0.5
 
 def has_standard_line(track: Track, view: str | None) -> bool:
     """Tell whether a track is a left ventricle in a parasternal view."""
-    parasternal = view == "plax" or (view is None and lies_sideways(track))
-    return track.chamber == "lv" and (track.closed or parasternal)
+    if track.chamber != "lv":
+        return False
+    return track.closed or view == "plax" or (view is None and lies_sideways(track))
 
 
 def standard_line(wall: WallMotion) -> np.ndarray:
