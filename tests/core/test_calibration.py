@@ -17,6 +17,11 @@ def test_spacing_gives_millimetres_and_overrides_the_aspect():
     assert (cine.unit, cine.spacing, cine.aspect) == ("mm", (0.6, 0.3), 2)
 
 
+@pytest.mark.parametrize("width", [0.25, np.float32(0.25), np.array(0.25)])
+def test_one_number_of_any_type_keeps_the_pixels_shape(width):
+    assert Cine(FRAMES, aspect=2).calibrated(width).spacing == (0.5, 0.25)
+
+
 def test_frame_rate_is_the_mean_of_uneven_times():
     assert Cine(FRAMES, times=[1, 1.1, 1.18, 1.3]).frame_rate == pytest.approx(10)
     assert Cine(FRAMES[:1], times=[0]).frame_rate is None

@@ -57,8 +57,9 @@ class Calibrated(Sized):
         `frame_rate` sets the clock's speed; gaps where frames were dropped remain.
         """
         changes: dict[str, Any] = {}
-        if isinstance(spacing, int | float) and self.spacing is None and spacing > 0:
-            spacing = (spacing * self.aspect, spacing)
+        if self.spacing is None and spacing is not None and np.ndim(spacing) == 0:
+            width = _checked_spacing(spacing)[1]
+            spacing = (width * self.aspect, width)
         if spacing is not None:
             changes.update(spacing=spacing)
             if hasattr(self, "spacing_source"):
