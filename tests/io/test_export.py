@@ -126,6 +126,13 @@ def test_contours(tmp_path, track):
     assert pd.read_csv(tmp_path / "b")[["row_mm", "time_s"]].isna().all(axis=None)
 
 
+@pytest.mark.parametrize("confirmed", [False, True])
+def test_contours_have_no_mm_that_no_heart_has(tmp_path, track, confirmed):
+    huge = track.replace(spacing=(30, 30), analysis={"scale_confirmed": confirmed})
+    io.save_contours(huge, tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv")["row_mm"].notna().any() == confirmed
+
+
 @pytest.mark.parametrize("name", ["a.mp4", "a.gif"])
 def test_film_shows_the_walls_in_square_pixels(tmp_path, track, loop, name):
     io.save_film(track, ew.Cine(loop), tmp_path / name)

@@ -101,10 +101,12 @@ def save_contours(track: Track, path: str | Path, overwrite: bool = False) -> No
     """
     import pandas as pd
 
+    from ..core.function.plausible import believed_scale
+
     walls = np.stack(list(track.walls.values()), axis=1)
     frame, wall, point = np.indices(walls.shape[:-1]).reshape(3, -1)
     pixels = walls.reshape(-1, 2)
-    millimetres = pixels * (track.spacing or np.nan)
+    millimetres = pixels * (believed_scale(track).spacing or np.nan)
     times = track.true_times
     table = pd.DataFrame(
         {
