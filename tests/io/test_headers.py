@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import re
 import struct
 from fractions import Fraction
 
@@ -286,7 +287,7 @@ def test_only_damage_is_called_damage(tmp_path, loop, monkeypatch, error, cause)
     monkeypatch.setattr(npy.np, "load", fail)
     with pytest.raises(ew.EchowallError, match=cause) as refusal:
         ew.read_cine(tmp_path / "a.npy")
-    assert not {"damaged.", "(Secret^Name)."} & set(str(refusal.value).split())
+    assert not re.search(r"damaged\.|Secret", str(refusal.value))
 
 
 def test_an_unknown_codec_is_not_damage(tmp_path, loop, video):

@@ -111,6 +111,13 @@ def test_bad_files_are_refused(tmp_path, track):
             ew.load_track(path)
 
 
+def test_a_fault_of_ours_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.setattr(track_file.version_1, "with_choices_kept", lambda: None)
+    place = r"TypeError at track_file.py line \d+.*report"
+    with pytest.raises(ew.EchowallError, match=place):
+        ew.load_track(Path(__file__).with_name("version1.echowall"))
+
+
 def test_a_write_is_whole_or_absent_and_replaces_nothing_unasked(tmp_path):
     path = tmp_path / "new" / "a.txt"
     with pytest.raises(ew.EchowallError, match="exists"), atomic.writing(path) as ours:

@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import re
 import struct
+import traceback
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -60,7 +61,13 @@ def _cause(error: Exception) -> str:
                 f"Its reader ({error.name}) does not load. Reinstall napari-echowall."
             )
     # A library's own message may quote the header, and so the patient.
+    *_, place = (
+        f"{Path(frame.f_code.co_filename).name} line {line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith("napari_echowall.")
+    )
     return (
-        f"It holds something that its reader does not understand "
-        f"({type(error).__name__}). Export it another way, such as uncompressed."
+        f"Its reader does not understand it ({type(error).__name__} at {place}). If "
+        "other programs open it, please report this as a bug. Meanwhile export it "
+        "another way, such as uncompressed."
     )

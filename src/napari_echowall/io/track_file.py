@@ -18,7 +18,7 @@ from ..core.timeline import Timeline
 from ..core.track import Motion, Track
 from . import version_1
 from .atomic import writing
-from .reading import damaged_on, reading
+from .reading import DAMAGED, damaged_on, reading
 from .stack import check_size
 
 FORMAT = "echowall"
@@ -71,26 +71,32 @@ def load_track(path: str | Path) -> Track:
     -------
     track : Track
     """
-    with reading(path) as source, damaged_on(ValueError), damaged_on(TypeError):
-        with source.open("rb") as file:
-            if file.read(2) != b"PK":
-                raise _not_a_track()
-        with zipfile.ZipFile(source) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
-                raise EchowallError("It claims over 4 GB, which no track needs.")
-            version, values = _read_document(archive)
-            for name in archive.namelist():
-                if name.endswith(".npy"):
-                    with archive.open(name) as entry:
-                        array = np.lib.format.read_array(entry, allow_pickle=False)
-                    values[name.removesuffix(".npy")] = array
+    with reading(path) as source:
+        version, values = _read_values(source)
         if version == 1:
             values |= version_1.typed_fields(values)
         track = Track(**_as_fields(values))
         check_size((1, *track.image_shape))
-        if version == 1:
-            track = version_1.with_choices_kept(track)
-    return track
+        return version_1.with_choices_kept(track) if version == 1 else track
+
+
+def _read_values(path: Path) -> tuple[int, dict[str, Any]]:
+    """Return a file's version, and all that it holds by name."""
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":
+            raise _not_a_track()
+    with damaged_on(ValueError), zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
+            raise EchowallError("It claims over 4 GB, which no track needs.")
+        version, values = _read_document(archive)
+        for name in archive.namelist():
+            if name.endswith(".npy"):
+                with archive.open(name) as entry:
+                    array = np.lib.format.read_array(entry, allow_pickle=False)
+                values[name.removesuffix(".npy")] = array
+    if not {"endo", "confidence", "closed", "image_shape"} <= set(values):
+        raise EchowallError(DAMAGED)
+    return version, values
 
 
 def _as_fields(values: dict[str, Any]) -> dict[str, Any]:
