@@ -13,8 +13,9 @@ from matplotlib.colors import to_rgb
 from PIL import Image
 
 import napari_echowall as ew
+from napari_echowall.core.colours import WALL_COLOURS
 from napari_echowall.core.simulate import apical_loop, short_axis_loop
-from napari_echowall.report.overlay import WALL_COLOURS, overlay_figure
+from napari_echowall.report import overlay_figure
 
 
 @pytest.fixture(scope="module")

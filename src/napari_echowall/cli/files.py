@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import io
-from ..core.errors import EchowallError
+from ..core.errors import EchowallError, OtherLoopError
 from ..io.formats import check_suffix
 from ..recipe import parse_spacing
 from .console import show_notes
@@ -25,9 +25,23 @@ def open_loop(
 
 def open_track(path: Path, spacing: str | None, frame_rate: float | None) -> "Track":
     """Load a track, with any calibration of the user's."""
-
     scale = parse_spacing(spacing) if spacing else None
     return io.load_track(path).calibrated(scale, frame_rate)
+
+
+def on_loop(
+    track: "Track", path: Path | None, reattach: bool
+) -> tuple["Track", "Cine | None"]:
+    """Open a track's loop if one is named, refusing another unless to re-attach."""
+    if path is None:
+        return track, None
+    cine = open_loop(path)
+    track = track.attached(cine) if reattach else track
+    try:
+        return track, track.check_loop(cine)
+    except OtherLoopError as error:
+        message = str(error).replace("re-attach the track", "add --reattach")
+        raise EchowallError(message) from None
 
 
 def check_output(

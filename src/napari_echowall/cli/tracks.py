@@ -1,24 +1,20 @@
 """Commands that start from a saved track."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import napari_echowall as ew
 
 from .. import io
-from ..core.errors import EchowallError, OtherLoopError
+from ..core.errors import EchowallError
 from ..core.settings.measure import MeasureSettings
 from ..io.formats import FILM_SUFFIXES, LABEL_SUFFIXES
 from ..recipe import parse_label_values, parse_settings
 from . import options
 from .console import save_table, show_result, show_table, working
-from .files import check_output, open_loop, open_track
-
-if TYPE_CHECKING:
-    from ..core.cine import Cine
-    from ..core.track import Track
+from .files import check_output, on_loop, open_track
 
 Reattach = Annotated[
     bool,
@@ -50,9 +46,7 @@ def compare(
     """
     check_output(out, overwrite, track, labels, loop)
     values: dict[str, Any] = parse_label_values(cavity=cavity, myocardium=myocardium)
-    tracked = open_track(track, spacing, None)
-    if loop is not None:
-        tracked, _ = _on_loop(tracked, loop, reattach)
+    tracked, _ = on_loop(open_track(track, spacing, None), loop, reattach)
     is_track = labels.suffix.lower() == ".echowall"
     truth: Any = (
         io.load_track(labels) if is_track else io.read_labels(labels, loop, lazy=True)
@@ -129,9 +123,7 @@ def line(
     """
     check_output(out, overwrite, track, loop, suffixes=(".csv", ".png"))
     chosen = parse_settings(MeasureSettings, settings)
-    tracked, cine = open_track(track, spacing, frame_rate), None
-    if loop is not None:
-        tracked, cine = _on_loop(tracked, loop, reattach)
+    tracked, cine = on_loop(open_track(track, spacing, frame_rate), loop, reattach)
     pictured = out is not None and out.suffix.lower() == ".png"
     if pictured and cine is None:
         raise EchowallError("An M-mode picture needs the loop. Give it with --loop.")
@@ -168,10 +160,7 @@ def report(
     check_output(out, overwrite, suffixes=(".html", ".htm"))
     chosen = parse_settings(MeasureSettings, settings)
     chosen |= parse_label_values(cavity=cavity, myocardium=myocardium)
-    tracked = open_track(track, spacing, frame_rate)
-    cine = None
-    if loop is not None:
-        tracked, cine = _on_loop(tracked, loop, reattach)
+    tracked, cine = on_loop(open_track(track, spacing, frame_rate), loop, reattach)
     truth = None if labels is None else io.read_labels(labels, loop, lazy=True)
     with working("Writing the report"):
         ew.write_report(out, tracked, cine, truth, overwrite, **chosen)
@@ -194,10 +183,8 @@ def export(
     """
     suffixes = (*LABEL_SUFFIXES, ".csv", *FILM_SUFFIXES)
     check_output(out, overwrite, loop, suffixes=suffixes)
-    tracked, suffix = open_track(track, spacing, frame_rate), out.suffix.lower()
-    cine = None
-    if loop is not None:
-        tracked, cine = _on_loop(tracked, loop, reattach)
+    tracked, cine = on_loop(open_track(track, spacing, frame_rate), loop, reattach)
+    suffix = out.suffix.lower()
     with working("Exporting") as progress:
         if suffix == ".csv":
             io.save_contours(tracked, out, overwrite)
@@ -208,14 +195,3 @@ def export(
         else:
             raise EchowallError("A film needs the loop. Give it with --loop.")
     print(f"Wrote {out}")
-
-
-def _on_loop(track: "Track", path: Path, reattach: bool) -> tuple["Track", "Cine"]:
-    """Open the loop of a track, refusing another unless told to re-attach."""
-    cine = open_loop(path)
-    track = track.attached(cine) if reattach else track
-    try:
-        return track, track.check_loop(cine)
-    except OtherLoopError as error:
-        message = str(error).replace("re-attach the track", "add --reattach")
-        raise EchowallError(message) from None

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .cine import Cine, as_points, check_cine, check_frame
+from .cine import Cine, as_points, check_frame
 from .contours import geometry
 from .contours.pairing import correspond, keep_apart, uncross
 from .errors import EchowallError
@@ -46,7 +46,7 @@ def correct(
     track : Track
     """
     if cine is not None:
-        track.check_loop(check_cine(cine))
+        track.check_loop(cine)
     frame = check_frame(frame, len(track))
     if not track.timeline.shown[frame]:
         raise EchowallError(

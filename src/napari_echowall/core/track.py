@@ -249,8 +249,9 @@ class Track(Calibrated):
                 return start
         return None
 
-    def check_loop(self, cine: Cine) -> Cine:
+    def check_loop(self, cine: Any) -> Cine:
         """Return the track's own frames of `cine`, refusing any other loop."""
+        cine = check_cine(cine)
         start = self.find_in(cine)
         if start is None:
             self._check_size(cine)
@@ -319,10 +320,10 @@ class Track(Calibrated):
         chosen = np.arange(len(self)) if frames is None else np.asarray(frames)
         labels = np.zeros((chosen.size, *self.image_shape), np.uint8)
         for image, frame in zip(labels, chosen.ravel(), strict=True):
-            index = check_frame(frame, len(self))
-            if self.epi is not None:
-                fill_polygon(image, self._outer_outline(self.epi, index), MYOCARDIUM)
-            fill_polygon(image, self.endo[index], CAVITY)
+            outlines = self.outlines(check_frame(frame, len(self)))
+            if "epi" in outlines:
+                fill_polygon(image, outlines["epi"], MYOCARDIUM)
+            fill_polygon(image, outlines["endo"], CAVITY)
         return labels.reshape(*chosen.shape, *self.image_shape)
 
     def sector_mask(self, cine: Cine) -> np.ndarray:
@@ -334,18 +335,15 @@ class Track(Calibrated):
             return np.zeros(self.image_shape, bool)
         return to_mask(sector, self.image_shape)
 
-    def outlines(self, frame: int) -> dict[str, np.ndarray]:
-        """The polygon that `to_labels` fills for each wall on one frame."""
-        outlines = {"endo": self.endo[frame]}
-        if self.epi is not None:
-            outlines["epi"] = self._outer_outline(self.epi, frame)
+    def outlines(self, frames: Any = slice(None)) -> dict[str, np.ndarray]:
+        """The polygon round what each wall holds, on one frame, some or all."""
+        outlines = {name: wall[frames] for name, wall in self.walls.items()}
+        if self.epi is not None and not self.closed:
+            # Closing through the hinges leaves no strip of muscle across the valve.
+            endo, epi = outlines.values()
+            parts = endo[..., :1, :], epi, endo[..., -1:, :]
+            outlines["epi"] = np.concatenate(parts, axis=-2)
         return outlines
-
-    def _outer_outline(self, epi: np.ndarray, frame: int) -> np.ndarray:
-        if self.closed:
-            return epi[frame]
-        # Closing through the hinges leaves no strip of muscle across the valve.
-        return np.concatenate([self.endo[frame, :1], epi[frame], self.endo[frame, -1:]])
 
 
 class _ReadOnly(dict[str, Any]):

@@ -22,10 +22,9 @@ _LEAST_GREY_AREA = 0.05
 
 def to_grey(frame: np.ndarray, palette: np.ndarray | None = None) -> np.ndarray:
     """Return the BT.601 luma of RGB or of indices, in its own type; grey stays."""
-    if palette is not None:
-        return to_grey(palette[np.newaxis])[0].take(frame, mode="clip")
     if frame.ndim == 2:
-        return frame
+        greys = None if palette is None else to_grey(palette[np.newaxis])[0]
+        return frame if greys is None else greys.take(frame, mode="clip")
     if frame.dtype == np.uint8:
         return np.asarray(Image.fromarray(frame).convert("L"))
     luma = frame @ np.array([0.299, 0.587, 0.114])
@@ -90,7 +89,7 @@ def _grey_area(rgb: np.ndarray) -> float:
 def thumbnail(frame: np.ndarray, palette: np.ndarray | None) -> np.ndarray:
     """Return RGB or indices as small YCbCr, which is all that `find_flow` needs."""
     small = _subsampled(frame, _WORKING_SIDE)
-    if palette is not None:
+    if palette is not None and frame.ndim == 2:
         small = palette.take(small, axis=0, mode="clip")
     if small.dtype != np.uint8:
         small = np.nan_to_num(small.astype(float), posinf=0).clip(0)

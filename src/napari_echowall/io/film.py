@@ -6,9 +6,10 @@ from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageColor, ImageDraw
 
 from ..core.cine import Cine
+from ..core.colours import WALL_COLOURS
 from ..core.contours.geometry import with_closing_point
 from ..core.track import Track
 from ..core.work import Progress
@@ -20,11 +21,8 @@ _FASTEST_RATE = 50.0  # Players skip frames, or slow a GIF tenfold, above this.
 _LEAST_SIDE = 480
 # One palette for every frame: the greys, then the two walls.
 _GREYS = 254
-_WALLS = {"endo": (255, 200, 0), "epi": (0, 200, 255)}
-_PALETTE = np.array(
-    [*np.linspace((0, 0, 0), (255, 255, 255), _GREYS).round(), *_WALLS.values()],
-    np.uint8,
-)
+_RAMP = np.linspace((0, 0, 0), (255, 255, 255), _GREYS).round()
+_PALETTE = np.array([*_RAMP, *map(ImageColor.getrgb, WALL_COLOURS.values())], np.uint8)
 
 
 def save_film(

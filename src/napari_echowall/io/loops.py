@@ -171,15 +171,11 @@ def _grey_loop(stack: Stack) -> Cine:
     def convert(index: int, frame: np.ndarray) -> np.ndarray:
         if stack.segments:
             return segments.flatten(frame, stack.segments)
-        frame, palette = (
-            frame.view("u1") if frame.dtype == bool else frame,
-            stack.palette,
-        )
-        if frame.ndim == 3:
-            frame, palette = colour.to_rgb(frame), None
-        if index in sampled and (frame.ndim == 3 or palette is not None):
-            thumbnails.append(colour.thumbnail(frame, palette))
-        return colour.to_grey(frame, palette)
+        frame = frame.view(np.uint8) if frame.dtype == bool else frame
+        frame = colour.to_rgb(frame) if frame.ndim == 3 else frame
+        if index in sampled and (frame.ndim == 3 or stack.palette is not None):
+            thumbnails.append(colour.thumbnail(frame, stack.palette))
+        return colour.to_grey(frame, stack.palette)
 
     frames, facts = _gather(stack, convert), stack.facts
     if stack.inverted:

@@ -12,10 +12,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .. import __version__
+from ..core.colours import LABEL_COLOUR, WALL_COLOURS
 from ..core.function.chart import figures
 from ..core.function.result import Summarised
 from ..io.atomic import writing
-from .overlay import LABEL_COLOUR, WALL_COLOURS
 
 
 def write_page(name: str, path: str | Path, overwrite: bool, **fields: Any) -> None:

@@ -7,11 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..core.cine import Cine
+from ..core.colours import WALL_COLOURS
 from ..core.function import Measurement
 from ..core.function.calipers import placed_calipers
 from ..core.function.line_picture import WALL_OF_BORDER, line_picture
 from ..core.track import RELIABLE, Track
-from .overlay import WALL_COLOURS, overlay_figure
+from .overlay import overlay_figure
 
 _LINE, _CALIPER = "#7dff9b", "white"
 _MOST_BEATS, _MOST_CALIPER_FRAMES = 5, 6

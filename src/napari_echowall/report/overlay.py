@@ -9,13 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..core.cine import Cine, check_frame
+from ..core.colours import LABEL_COLOUR, WALL_COLOURS
 from ..core.contours.geometry import with_closing_point
 from ..core.function import measure
 from ..core.labels.masks import Masks, labelled_frames
 from ..core.track import RELIABLE, Track
-
-WALL_COLOURS = {"endo": "#ffc800", "epi": "#00c8ff"}
-LABEL_COLOUR = "#ff5fd2"
 
 _PANEL_INCHES = 3.6
 _PANELS_A_ROW = 4

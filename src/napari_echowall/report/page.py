@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.cine import Cine, check_cine
+from ..core.cine import Cine
 from ..core.errors import EchowallError
 from ..core.function import Exam, Measurement, measure
 from ..core.function.curves import measure_labels, segment_quantities
@@ -74,7 +74,7 @@ def write_report(
         views = pictured_sections(track, cine if isinstance(cine, Sequence) else [cine])
         write_exam_page(path, track, views, overwrite, title or "Exam", details or {})
         return
-    cine = None if cine is None else track.check_loop(check_cine(cine))
+    cine = None if cine is None else track.check_loop(cine)
     track = track.replace(analysis={**track.analysis, **settings})
     result = measure(track)
     line, no_line = line_of(track)

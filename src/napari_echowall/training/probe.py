@@ -125,9 +125,7 @@ class Probe:
         near = uniform(0, 18) * expit(-2.5 * (past - uniform(-2, 0.2)))
         clutter = blood + uniform(-12, 0) + self.chance(0.5) * near
         clutter = np.minimum(clutter + self.field(3, 0.12, 0.7), 0)
-        if self.chance(
-            0.15
-        ):  # Lung or rib reverberates, and veils the beams behind it.
+        if self.chance(0.15):  # Lung or rib reverberates, and veils the beams behind.
             side = self.rng.choice([-1, 1]) * self.across - uniform(0, 1.1)
             veil = expit(uniform(3, 9) * (side + self.field(0.15, 1.5, 9))).astype("f4")
             echo = _power(

@@ -16,7 +16,7 @@ from .chambers import emptied
 from .choices import choices
 from .measurement import tabulate
 from .result import Measurement, fall, pumped, table
-from .sizes import axis_of, outer_line
+from .sizes import axis_of
 from .trust import DOUBTFUL_MEANS
 from .wall import WallMotion
 
@@ -153,6 +153,7 @@ def _view(track: Track) -> _View:
     cavity = volumes.Discs(*map(mean, volumes.discs(endo, axis)))
     outer = cavity._replace(length=np.full(2, np.nan))
     if track.epi is not None:
-        outer = volumes.Discs(*map(mean, volumes.discs(outer_line(track)[frames])))
+        epi = track.outlines(frames)["epi"] * track.pixel_size
+        outer = volumes.Discs(*map(mean, volumes.discs(epi)))
     area, length = mean(geometry.area(endo)), mean(np.hypot(*axis.T))
     return _View(cavity, outer, area, length, beats, wall)

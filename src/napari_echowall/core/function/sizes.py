@@ -29,7 +29,7 @@ def whole_sizes(track: Track, scope: Scope, settings: MeasureSettings) -> Values
     endo = track.endo * track.pixel_size
     cavity = geometry.area(endo)
     unknown = np.full(len(track), np.nan)
-    outer = None if track.epi is None else outer_line(track)
+    outer = None if track.epi is None else track.outlines()["epi"] * track.pixel_size
     outer_area = unknown if outer is None else geometry.area(outer)
     sizes = {"cavity_area": cavity}
     if scope.muscle:
@@ -101,15 +101,6 @@ def cut_off(
     if track.open_apex or cropped or not seen(beyond):
         return scope.end
     return None if seen([(-0.02, 0)]) else "base"
-
-
-def outer_line(track: Track) -> np.ndarray:
-    """The epicardium with square pixels; an open one runs from hinge to hinge."""
-    assert track.epi is not None
-    if track.closed:
-        return track.epi * track.pixel_size
-    hinges = track.endo[:, :1], track.endo[:, -1:]
-    return np.concatenate([hinges[0], track.epi, hinges[1]], axis=1) * track.pixel_size
 
 
 def free_wall(track: Track, segments: Segments) -> tuple[np.ndarray, np.ndarray]:
