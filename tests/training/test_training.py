@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 import tifffile
+from scipy.special import expit
 
 import napari_echowall as ew
 from napari_echowall.cli import main
 from napari_echowall.core import simulate
+from napari_echowall.core.evidence.maps import Viewfinder
 from napari_echowall.core.evidence.network import PACKAGED, load_network
 
 torch = pytest.importorskip("torch")
@@ -36,13 +38,17 @@ def table(folder, *lines):
 
 
 def test_the_file_and_the_model_give_the_same_answer():
-    picture = np.random.default_rng(0).random((128, 128), np.float32)
+    example = scenes.short_axis(np.random.default_rng(3))
+    cine = ew.Cine(example.image, tuple(example.pixel_size))
+    network = load_network(PACKAGED[True])
+    picture = Viewfinder(network, cine, example.window).picture(0)
     with torch.no_grad():
         ours = load_weights(PACKAGED[True])(torch.tensor(picture)[None, None])
-    for theirs, own in zip(
-        load_network(PACKAGED[True]).run(picture), ours, strict=True
-    ):
-        np.testing.assert_allclose(own[0], theirs, atol=1e-2)
+    # The file rounds each layer to 8 bits.
+    for theirs, own in zip(network.run(picture), ours, strict=True):
+        apart = np.abs(own[0].sigmoid().numpy() - expit(theirs))
+        assert apart.max() < 0.2
+        assert apart.mean() < 0.01
 
 
 @pytest.mark.parametrize(

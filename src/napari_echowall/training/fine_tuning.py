@@ -71,7 +71,7 @@ def fine_tune(
     steps = steps or (_STEPS if parent else _STEPS_FROM_SCRATCH)
     rate = RATE * (_GENTLER if parent else 1)
     fit(model, sources, closed, steps, rate, stage(progress, 0.05, 0.97))
-    save_weights(model, out, closed, parent.terms if parent else OWN_TERMS)
+    save_weights(model, out, sources, closed, parent.terms if parent else OWN_TERMS)
     counts = {"subjects": len({each.subject for each in held}), "frames": len(held)}
     return pd.DataFrame(
         {"weights": name, **counts, **pd.DataFrame(score(network, held)).mean()}

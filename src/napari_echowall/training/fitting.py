@@ -43,13 +43,10 @@ def fit(
         torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(rest, weight_decay=0.0, fused=True),
     ]
-    shares = np.array([share for _, share in sources])
     half_precision = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     for step in range(steps):
         done = (step + 0.5) / steps
-        picks = rng.choice(len(sources), BATCH_SIZE, p=shares / shares.sum())
-        examples = [sources[n][0][rng.integers(len(sources[n][0]))] for n in picks]
-        batch = draw(examples, closed, rng)
+        batch = next_batch(sources, closed, rng)
         with torch.autocast("cpu", enabled=half_precision):
             regions, traits = model(batch.windows)
         model.zero_grad()
@@ -62,6 +59,16 @@ def fit(
             optimiser.step()
         progress((step + 1) / steps)
     model.eval()
+
+
+def next_batch(
+    sources: Sequence[Source], closed: bool, rng: np.random.Generator
+) -> Batch:
+    """Draw examples from each source by its share."""
+    shares = np.array([share for _, share in sources])
+    picks = rng.choice(len(sources), BATCH_SIZE, p=shares / shares.sum())
+    examples = [sources[n][0][rng.integers(len(sources[n][0]))] for n in picks]
+    return draw(examples, closed, rng)
 
 
 def _flat(filters: Tensor) -> Tensor:

@@ -82,7 +82,8 @@ def remake(
         fit(
             model, sources, closed, steps, RATE, lambda f: bar.update(task, completed=f)
         )
-    save_weights(model, PACKAGED[closed], closed, OWN_TERMS if closed else CAMUS_TERMS)
+    terms = OWN_TERMS if closed else CAMUS_TERMS
+    save_weights(model, PACKAGED[closed], sources, closed, terms)
 
 
 if __name__ == "__main__":

@@ -50,13 +50,20 @@ class UNet(nn.Module):
         self.traits = nn.Linear(_WIDTHS[-1], len(TRAITS))
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        # Folded with the channels last, which is how both runtimes convolve.
+        side = windows.shape[-1] // _FOLD
+        folded = windows.view(-1, side, _FOLD, side, _FOLD).transpose(2, 3)
+        folded = folded.reshape(len(windows), -1)
         # Gain is divided out. The logarithm shows the faint walls of a dark picture.
-        grey = windows / (windows.mean((2, 3), keepdim=True) + 1e-6)
-        features = torch.cat([grey, (grey + 0.1).log()], dim=1)
-        features = features - features.mean((2, 3), keepdim=True)
-        features = features * (features.square().mean((2, 3), True) + 1e-4).rsqrt()
-        features = functional.pixel_unshuffle(features, _FOLD)
-        features = features.contiguous(memory_format=torch.channels_last)
+        grey = folded / (folded.mean(1, keepdim=True) + 1e-6)
+        scales = [
+            functional.layer_norm(each, each.shape[1:], eps=1e-4)
+            for each in (grey, (grey + 0.1).log())
+        ]
+        features = torch.cat(
+            [each.view(-1, side, side, _FOLD**2) for each in scales], 3
+        )
+        features = features.permute(0, 3, 1, 2)
         skips = []
         for level in self.down:
             features = level(features)
