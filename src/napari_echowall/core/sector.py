@@ -5,13 +5,13 @@ detached marks are dropped, and the sector is the convex hull of the rest, which
 takes in a cavity or a dropout that is as black as the surround.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
-from scipy.spatial import ConvexHull
+from scipy.optimize import isotonic_regression
 
-from .contours.raster import among_nine, to_mask
+from .contours.raster import dilated, eroded, to_mask
 
 _BLOCKS_ACROSS = 100
 # Shares of the grey range: the ripple that video coding leaves on a flat surround,
@@ -30,7 +30,6 @@ _FAR_PART, _FOOTER = 0.02, 0.15
 # share of its width and under this share of its mean grey.
 _RIM, _BLUNT, _FADED = 0.08, 0.3, 0.25
 _FLANK = (0.3, 1.5)  # The slopes that a fan's sides can have.
-_SQUARE = np.array([[[-1, -1]], [[-1, 1]], [[1, -1]], [[1, 1]]])
 
 
 def find_sector(frames: np.ndarray, region: np.ndarray | None = None) -> np.ndarray:
@@ -71,7 +70,7 @@ def find_sector(frames: np.ndarray, region: np.ndarray | None = None) -> np.ndar
     if not body.any():
         return allowed
     body = _with_dark_corners(body, echoes[::block, ::block])
-    body = _with_dark_near_field(body, frames[:, ::block, ::block].mean(axis=0) - black)
+    body = _with_dark_near_field(body, frames[:, ::block, ::block], black)
     sector = allowed if body.all() else allowed & _hull(body, echoes, block)
     if moving:
         contrast = _OVERLAY_CONTRAST * (white - black)
@@ -82,15 +81,34 @@ def find_sector(frames: np.ndarray, region: np.ndarray | None = None) -> np.ndar
 
 def outline(mask: np.ndarray) -> np.ndarray:
     """Return the (K, 2) convex hull of a mask's pixels."""
-    corners = (_row_ends(mask) + _SQUARE / 2).reshape(-1, 2)
-    return corners[ConvexHull(corners).vertices]
+    return _grown(_corners(mask), 0.5)
 
 
-def _row_ends(mask: np.ndarray) -> np.ndarray:
+def _corners(mask: np.ndarray) -> list[np.ndarray]:
+    """The left and the right side of the hull of a mask's centres, from the top."""
     rows = np.flatnonzero(mask.any(axis=1))
-    first = mask[rows].argmax(axis=1)
-    last = mask.shape[1] - 1 - mask[rows, ::-1].argmax(axis=1)
-    return np.column_stack([np.tile(rows, 2), np.concatenate([first, last])])
+    shown, steps, sides = mask[rows], np.diff(rows), []
+    last = mask.shape[1] - 1 - shown[:, ::-1].argmax(axis=1)
+    for cols, rising in ((shown.argmax(axis=1), True), (last, False)):
+        # The slopes of a convex minorant are the isotonic regression of the slopes.
+        kept: Any = [0]
+        if len(steps):
+            slopes = np.diff(cols) / steps
+            kept = isotonic_regression(slopes, weights=steps, increasing=rising).blocks
+        sides.append(np.column_stack([rows[kept], cols[kept]]))
+    return sides
+
+
+def _grown(sides: list[np.ndarray], reach: float) -> np.ndarray:
+    """The polygon that `_corners` give when each is a square, `reach` to its sides."""
+    chains = []
+    for side, outward in zip(sides, (-1, 1), strict=True):
+        out = outward * side[:, 1]
+        widest = np.flatnonzero(out == out.max())
+        upper, lower = side[: widest[0] + 1], side[widest[-1] :]
+        up, down = reach * np.array([[-1, outward], [1, outward]])
+        chains.append(np.vstack([upper + up, lower + down]))
+    return np.vstack([chains[0], chains[1][::-1]])
 
 
 def _above(image: np.ndarray, level: float) -> np.ndarray:
@@ -124,7 +142,7 @@ def _body(echoes: np.ndarray, block: int, least_part: float) -> np.ndarray:
     rows, cols = (size // block * block for size in echoes.shape)
     counts = echoes[:rows, :cols].reshape(-1, block, cols).sum(axis=1, dtype=np.uint16)
     counts = sum(counts[:, offset::block] for offset in range(block))
-    cores = ndimage.minimum_filter(counts > 0.6 * block**2, 3)
+    cores = eroded(np.greater(counts, 0.6 * block**2))
     parts, _ = ndimage.label(cores)
     areas = np.bincount(parts.ravel())
     areas[0] = 0
@@ -143,7 +161,7 @@ def _body(echoes: np.ndarray, block: int, least_part: float) -> np.ndarray:
             below = down.stop < above.stop < (1 - _FOOTER) * len(parts)
             below &= across.start < (span.start + span.stop) / 2 < across.stop
             kept[part] |= below and areas[part] > _FAR_PART * areas.max()
-    return ndimage.maximum_filter(kept[parts], 3)
+    return dilated(kept[parts])
 
 
 def _with_dark_corners(body: np.ndarray, echoes: np.ndarray) -> np.ndarray:
@@ -163,17 +181,23 @@ def _with_dark_corners(body: np.ndarray, echoes: np.ndarray) -> np.ndarray:
     return rectangle
 
 
-def _with_dark_near_field(body: np.ndarray, grey: np.ndarray) -> np.ndarray:
+def _with_dark_near_field(
+    body: np.ndarray, frames: np.ndarray, black: float
+) -> np.ndarray:
     """Carry a fan's sides on to the probe, if that end has faded and is not cut off."""
-    grey = grey[: len(body), : body.shape[1]]
-    flanks = {way: _flanks(body[::way]) for way in (1, -1)}
+    corners = outline(body)
+    flipped = corners * (-1, 1) + (len(body) - 1, 0)
+    hulls = {1: corners, -1: flipped}
+    flanks = {way: _flanks(hull) for way, hull in hulls.items()}
     way = max(flanks, key=lambda way: sum(flank.depth for flank in flanks[way]))
     upright, rows = body[::way].copy(), np.flatnonzero(body[::way].any(axis=1))
-    hull = to_mask(outline(upright), body.shape)
+    hull = to_mask(hulls[way], body.shape)
     rim = np.s_[: rows[0] + int(_RIM * len(rows)) + 1]
     blunt = hull[rim].sum(axis=1).max() > _BLUNT * hull.sum(axis=1).max()
-    faded = np.median(grey[::way][rim][hull[rim]]) < _FADED * grey[::way][hull].mean()
-    if not (flanks[way] and blunt and faded):
+    if not (flanks[way] and blunt):
+        return body
+    grey = (frames.mean(axis=0) - black)[: len(body), : body.shape[1]][::way]
+    if not np.median(grey[rim][hull[rim]]) < _FADED * grey[hull].mean():
         return body
     # With one side in the dark as well, the probe lies over the screen's middle.
     one, two = [*flanks[way], _Flank(0, 0, body.shape[1] / 2)][:2]
@@ -193,9 +217,8 @@ class _Flank(NamedTuple):
     col: float
 
 
-def _flanks(body: np.ndarray) -> list[_Flank]:
-    """The long edges of the hull that spread downwards, at most one on each side."""
-    corners = outline(body)
+def _flanks(corners: np.ndarray) -> list[_Flank]:
+    """The long edges of a hull that spread downwards, at most one on each side."""
     edges = np.roll(corners, -1, axis=0) - corners
     depths = np.abs(edges[:, 0])
     slopes = edges[:, 1] / np.where(depths, edges[:, 0], 1e-9)
@@ -210,21 +233,11 @@ def _flanks(body: np.ndarray) -> list[_Flank]:
 
 def _hull(body: np.ndarray, echoes: np.ndarray, block: int) -> np.ndarray:
     """The convex hull of the blocks, and the echoes that lie just beyond it."""
-    centres = (_row_ends(body) + 0.5) * block - 0.5
-
-    def grown(reach: float) -> np.ndarray:
-        corners = (centres + reach * _SQUARE).reshape(-1, 2)
-        return to_mask(corners[ConvexHull(corners).vertices], echoes.shape)
-
-    return grown(0.1) | (grown(1.5 * block) & _without_specks(echoes))
-
-
-def _without_specks(mask: np.ndarray) -> np.ndarray:
-    """Open a mask with a 3 by 3 square, many times faster than ndimage does."""
-    for combine in (np.logical_and, np.logical_or):
-        padded = np.pad(mask, 1, constant_values=combine is np.logical_and)
-        mask = among_nine(combine, padded)
-    return mask
+    centres = [(side + 0.5) * block - 0.5 for side in _corners(body)]
+    inner, outer = (
+        to_mask(_grown(centres, reach), echoes.shape) for reach in (0.1, 1.5 * block)
+    )
+    return inner | (outer & dilated(eroded(echoes)))
 
 
 def _cut_out_overlays(

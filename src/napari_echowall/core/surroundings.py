@@ -1,18 +1,21 @@
 """What the image round a contour says of it: its sides, its apex, and x from y."""
 
+from functools import cached_property
+
 import numpy as np
-from scipy import ndimage
 
 from .cine import Cine
 from .contours import geometry
-from .contours.order import order_points
-from .contours.pairing import curve_through
+from .contours.raster import sample
 from .errors import EchowallError
+from .grid import Grid
+from .series import quantile
 from .track import Track
 
-_SAMPLES_ACROSS = 160
-# In long axes: the blur that takes out speckle, and the middle of the wall.
-_BLUR, _MID_WALL = 0.02, 0.06
+# The blur that takes out speckle, in ventricle radii (SD).
+_BLUR = 0.055
+# The middle of the wall, in long axes.
+_MID_WALL = 0.06
 # The least lead in four signs of a right heart, each from 0 to 1, that tells a side.
 _TELLING = 0.5
 # The cavity contrasts of swapped clicks, and what they must gain over those given. A
@@ -27,21 +30,20 @@ _BLOOD, _SIDEWAYS = 0.35, np.radians(50)
 class _Picture:
     """One frame without its speckle, read at points on square pixels."""
 
-    def __init__(self, cine: Cine, frame: int, blur: float) -> None:
-        every = max(min(cine.image_shape) // _SAMPLES_ACROSS, 1)
-        part = slice(None, None, every)
-        self._step, self._tissue = cine.pixel_size * every, cine.tissue[part, part]
-        weights = self._tissue.astype(np.float32)
-        grey, weights = (
-            ndimage.gaussian_filter(image, blur / self._step)
-            for image in (cine.read(frame, part, part) * weights, weights)
-        )
-        self._grey = np.where(self._tissue, grey / np.maximum(weights, 1e-6), np.nan)
+    def __init__(self, cine: Cine, frame: int, radius: float) -> None:
+        # Blocks, and interpolation between them, blur by half their side.
+        corners = np.array([(0, 0), cine.image_shape]) - 0.5
+        self._grid = grid = Grid.around(cine, corners, 0, 2 * _BLUR * radius)
+        self._sums = grid.resample(cine.read(frame) * cine.tissue)
+        self._shares = grid.resample(cine.tissue.view(np.uint8))
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """The grey at (..., 2) points; NaN outside the sector."""
-        places = np.moveaxis(points / self._step, -1, 0)
-        return ndimage.map_coordinates(self._grey, places, order=0, cval=np.nan)
+        cine = self._grid.cine
+        pixels = points / cine.pixel_size
+        places = self._grid.to_grid(pixels)
+        grey = sample(self._sums, places) / (sample(self._shares, places) + 1e-6)
+        return np.where(cine.is_tissue(pixels), grey, np.nan)
 
     def cavity(self, contour: np.ndarray) -> np.ndarray:
         """The greys well inside a contour."""
@@ -55,11 +57,10 @@ def with_surroundings(track: Track, cine: Cine) -> Track:
     if track.closed or track.chamber != "lv" or cine.sector is None:
         return track
     frame = (*track.key_frames, int(track.timeline.usable.argmax()))[0]
-    around = _LongAxis(cine, frame, track.endo[frame])
-    track = track.replace(open_apex=around.has_open_apex())
+    around, found = _LongAxis(cine, frame, track.endo[frame]), {}
     if track.mirrored is None and track.view in (None, "a4c"):
-        return track.replace(mirrored=around.is_mirrored(), mirrored_in="a4c")
-    return track
+        found = {"mirrored": around.is_mirrored(), "mirrored_in": "a4c"}
+    return track.replace(open_apex=around.has_open_apex(), **found)
 
 
 class _LongAxis:
@@ -70,15 +71,7 @@ class _LongAxis:
         self._line = line = line[::-1] if geometry.signed_area(line) > 0 else line
         self._base = (line[0] + line[-1]) / 2
         self._axis = line[geometry.landmark_indices(line)[1]] - self._base
-        length = np.hypot(*self._axis)
-        self._picture = picture = _Picture(cine, frame, _BLUR * length)
-        cavity = picture.cavity(line)
-        wall = picture.at(line + _MID_WALL * length * geometry.normals(line, False))
-        self._blood = self._contrast = np.nan
-        if len(cavity) and np.isfinite(wall).any():
-            self._blood = np.median(cavity)
-            contrast = np.nanquantile(wall, 0.6) - self._blood
-            self._contrast = contrast if contrast > 0 else np.nan
+        self._cine, self._frame = cine, frame
 
     def has_open_apex(self) -> bool:
         """Tell whether blood runs on from the apex to the side of the sector.
@@ -100,7 +93,18 @@ class _LongAxis:
 
     def _level(self, points: np.ndarray) -> np.ndarray:
         """The grey at points, from 0 for blood to 1 for the wall."""
-        return (self._picture.at(points) - self._blood) / self._contrast
+        picture, blood, contrast = self._scale
+        return (picture.at(points) - blood) / contrast
+
+    @cached_property
+    def _scale(self) -> tuple[_Picture, float, float]:
+        """The picture, blood's grey, and the wall's over it; NaN if that is unknown."""
+        line, depth = self._line, _MID_WALL * np.hypot(*self._axis)
+        picture = _Picture(self._cine, self._frame, float(geometry.radius(line)))
+        blood = quantile(picture.cavity(line), 0.5)
+        wall = picture.at(line + depth * geometry.normals(line, False))
+        contrast = quantile(wall, 0.6) - blood
+        return picture, blood, contrast if contrast > 0 else np.nan
 
     def _right_heart(self, basal: np.ndarray) -> float:
         """Add up a cavity between walls, darkness, an atrium and room beside a wall."""
@@ -122,47 +126,32 @@ class _LongAxis:
         return sum(float(np.nan_to_num(sign).clip(0, 1).mean()) for sign in signs)
 
 
-def refuse_swapped(cine: Cine, frame: int, clicks: np.ndarray, closed: bool) -> None:
-    """Refuse clicks on a wall that enclose a cavity only when read as (x, y)."""
-    given, swapped = _both_ways(cine, frame, clicks, closed)
+def trust_in_order(cine: Cine, frame: int, wall: np.ndarray, closed: bool) -> float:
+    """Return a factor on confidence: lower if a wall fits a cavity better as (x, y).
+
+    A wall that encloses a cavity only when read so is refused.
+    """
+    if cine.is_tissue(wall[:, ::-1]).mean() < 0.5:
+        return 1.0
+    size = cine.pixel_size
+    picture = _Picture(cine, frame, float(geometry.radius(wall * size)))
+    given = _cavity_contrast(picture, wall * size, closed)
+    if given >= _SWAPPED[0]:
+        return 1.0
+    swapped = _cavity_contrast(picture, wall[:, ::-1] * size, closed)
     if swapped - given > np.interp(swapped, _SWAPPED, _GAIN):
         raise EchowallError(
             "The points enclose no cavity, but would with their two numbers swapped. "
             "Give them as (row, col), which is y before x."
         )
+    return _SUSPECT_CONFIDENCE if swapped - given > _SUSPECT else 1.0
 
 
-def doubt_swapped(track: Track, cine: Cine, frame: int, clicks: np.ndarray) -> Track:
-    """Lower a track's confidence if its clicks fit a cavity better as (x, y)."""
-    given, swapped = _both_ways(cine, frame, clicks, track.closed)
-    if given < _SWAPPED[0] and swapped - given > _SUSPECT:
-        return track.replace(confidence=_SUSPECT_CONFIDENCE * track.confidence)
-    return track
-
-
-def _both_ways(
-    cine: Cine, frame: int, clicks: np.ndarray, closed: bool
-) -> tuple[float, float]:
-    """The cavity contrast of clicks as given and swapped; zeros if out of sector."""
-    swapped = clicks[:, ::-1]
-    if cine.is_tissue(swapped).mean() < 0.5:
-        return 0.0, 0.0
-    return (
-        _cavity_contrast(cine, frame, clicks, closed),
-        _cavity_contrast(cine, frame, swapped, closed),
-    )
-
-
-def _cavity_contrast(cine: Cine, frame: int, clicks: np.ndarray, closed: bool) -> float:
+def _cavity_contrast(picture: _Picture, wall: np.ndarray, closed: bool) -> float:
     """The share of the wall that is brighter than nearly all that it encloses."""
-    contour = curve_through(
-        order_points(clicks * cine.pixel_size, closed)[0], closed, 48
-    )
-    radius = float(geometry.radius(contour))
-    picture = _Picture(cine, frame, 0.05 * radius)
-    depths = radius * np.linspace(0.05, 0.35, 4)
-    wall = picture.at(
-        contour + np.multiply.outer(depths, geometry.normals(contour, closed))
-    )
-    cavity, wall = picture.cavity(contour), np.fmax.reduce(wall)
-    return float(np.mean(wall > np.quantile(cavity, 0.9))) if len(cavity) else 0.0
+    depths = geometry.radius(wall) * np.array([0.05, 0.15, 0.25, 0.35])
+    greys = picture.at(wall + np.multiply.outer(depths, geometry.normals(wall, closed)))
+    cavity = picture.cavity(wall)
+    if not len(cavity):
+        return 0.0
+    return float(np.mean(np.fmax.reduce(greys) > quantile(cavity, 0.9)))

@@ -22,8 +22,15 @@ Progress = Callable[[float], object]
 BATCH = 32
 """Frames that one task handles, which bounds the wait for a cancellation."""
 
-# Every fast-math flag except those that assume away NaN and infinity.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS: dict[str, Any] = {
+    # Every fast-math flag except those that assume away NaN and infinity.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "error_model": "numpy",
+    # Without inlining, a fresh caller and a cached one reach differently optimised
+    # copies of a callee, and the first run would round differently from later ones.
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -32,15 +39,17 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     numba's cache does not see changes in other files, so kernels that call each
     other stay in one file.
     """
-    # Without inlining, a fresh caller and a cached one reach differently optimised
-    # copies of a callee, and the first run would round differently from later ones.
-    options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy"}
-    compiled = numba.njit(nogil=True, forceinline=True, **options)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
         compiled._cache = _OptionalCache(function)
     except RuntimeError:  # numba finds no folder that it may write to.
         compiled.lacks_cache = True
     return compiled
+
+
+def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a part of a `kernel`, with none of the wrappers that Python needs."""
+    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
 
 
 class _OptionalCache(FunctionCache):
@@ -49,6 +58,13 @@ class _OptionalCache(FunctionCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):
             super().save_overload(sig, data)
+
+
+def read_only(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Return a kernel's input as one type of array, so that it is compiled once."""
+    view: np.ndarray = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
 
 
 def stage(progress: Progress | None, start: float, stop: float) -> Progress:

@@ -23,7 +23,7 @@ def radius(contour: np.ndarray) -> np.ndarray:
 def centroid(contour: np.ndarray) -> np.ndarray:
     """Centre of the enclosed area."""
     crosses = _edge_crosses(contour)[..., np.newaxis]
-    moments = (contour + np.roll(contour, -1, axis=-2)) * crosses
+    moments = (contour + _following(contour)) * crosses
     return moments.sum(axis=-2) / (3 * crosses.sum(axis=-2))
 
 
@@ -48,7 +48,8 @@ def landmark_indices(line: np.ndarray) -> list[int]:
 
 def edge_lengths(contour: np.ndarray, closed: bool) -> np.ndarray:
     """Length of each edge: N of them on a ring, N - 1 on an open contour."""
-    edges = np.diff(with_closing_point(contour, closed), axis=-2)
+    line = with_closing_point(contour, closed)
+    edges = line[..., 1:, :] - line[..., :-1, :]
     return np.hypot(edges[..., 0], edges[..., 1])
 
 
@@ -59,13 +60,14 @@ def with_closing_point(contour: np.ndarray, closed: bool = True) -> np.ndarray:
 
 def normals(contour: np.ndarray, closed: bool) -> np.ndarray:
     """Outward unit normals, whichever way the contour runs."""
-    if closed:
-        tangent = np.roll(contour, -1, axis=-2) - np.roll(contour, 1, axis=-2)
-    else:
-        tangent = np.gradient(contour, axis=-2)
-    tangent = tangent / (np.hypot(tangent[..., :1], tangent[..., 1:]) + 1e-12)
-    sense = np.where(signed_area(contour) < 0, -1.0, 1.0)[..., np.newaxis, np.newaxis]
-    return sense * np.stack([tangent[..., 1], -tangent[..., 0]], axis=-1)
+    first, last = contour[..., :1, :], contour[..., -1:, :]
+    padded = np.concatenate(
+        [last, contour, first] if closed else [first, contour, last], axis=-2
+    )
+    tangent = padded[..., 2:, :] - padded[..., :-2, :]
+    length = np.hypot(tangent[..., :1], tangent[..., 1:]) + 1e-12
+    sense = np.copysign(1.0, signed_area(contour))[..., np.newaxis, np.newaxis]
+    return tangent[..., ::-1] * (sense * (1, -1)) / length
 
 
 def project(
@@ -85,8 +87,13 @@ def project(
     return distance, position
 
 
+def _following(contour: np.ndarray) -> np.ndarray:
+    """Each point's successor, several times faster than `numpy.roll` gives it."""
+    return np.concatenate([contour[..., 1:, :], contour[..., :1, :]], axis=-2)
+
+
 def _edge_crosses(contour: np.ndarray) -> np.ndarray:
-    following = np.roll(contour, -1, axis=-2)
+    following = _following(contour)
     return contour[..., 0] * following[..., 1] - contour[..., 1] * following[..., 0]
 
 

@@ -74,19 +74,21 @@ def _shortened(ring: np.ndarray) -> np.ndarray:
     """
     if len(ring) > _MOST_CLICKS:
         return ring
+    count, own = len(ring), np.eye(len(ring), dtype=bool)
+    before, after = (np.arange(count) - 1), (np.arange(count) + 1) % count
     while True:
-        moves = []
-        for index, point in enumerate(ring):
-            rest = np.roll(ring, -index, axis=0)[1:]
-            reach = np.linalg.norm(rest - point, axis=1)
-            detours = reach + np.roll(reach, -1) - edge_lengths(rest, True)
-            place = detours.argmin()
-            gain = (detours[-1] - detours[place]) / reach.max()
-            moves.append((gain, np.insert(rest, place + 1, point, axis=0)))
-        gain, moved = max(moves, key=lambda move: move[0])
-        if gain < 1e-9:
+        apart = np.linalg.norm(ring[:, np.newaxis] - ring, axis=-1)
+        edges = apart[range(count), after]
+        # What each point adds where it is, and would add on each other edge.
+        present = edges[before] + edges - apart[before, after]
+        gains = present[:, np.newaxis] - (apart + apart[:, after] - edges)
+        gains[own | own[before]] = 0
+        point, edge = divmod((gains / apart.max(axis=1)[:, None]).argmax(), count)
+        if gains[point, edge] < 1e-9 * apart.max():
             return ring
-        ring = moved
+        places = np.arange(count, dtype=float)
+        places[point] = edge + 0.5
+        ring = ring[places.argsort()]
 
 
 def _is_ring(line: np.ndarray, elongation: float, width: float) -> bool:

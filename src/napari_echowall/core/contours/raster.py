@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..work import kernel
+from ..work import kernel, read_only
 
 
 def fill_polygon(image: np.ndarray, polygon: np.ndarray, value: int) -> None:
@@ -20,10 +20,17 @@ def to_mask(polygon: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Interpolate an image bilinearly at (..., 2) points; its border extends."""
-    flat = np.require(points, float, ("C", "W")).reshape(-1, 2)
-    values = np.empty(len(flat), np.float32)
-    _sample(np.require(image, np.float32, ("C", "W")), flat, values)
-    return values.reshape(points.shape[:-1])
+    return sample_lines(image, points, points, 1)[..., 0]
+
+
+def sample_lines(
+    image: np.ndarray, starts: np.ndarray, steps: np.ndarray, count: int
+) -> np.ndarray:
+    """Return `count` values of `sample` along lines with (..., 2) starts and steps."""
+    values = np.empty((starts.size // 2, count), np.float32)
+    lines = (read_only(each, np.float64).reshape(-1, 2) for each in (starts, steps))
+    _sample(read_only(image, np.float32), *lines, values)
+    return values.reshape(*starts.shape[:-1], count)
 
 
 @kernel
@@ -54,15 +61,33 @@ def _fill(
 
 
 @kernel
-def _sample(image: np.ndarray, points: np.ndarray, values: np.ndarray) -> None:
+def _sample(
+    image: np.ndarray, starts: np.ndarray, steps: np.ndarray, values: np.ndarray
+) -> None:
     rows, cols = image.shape
-    for n in range(len(points)):
-        row = min(max(points[n, 0], 0.0), rows - 1.000001)
-        col = min(max(points[n, 1], 0.0), cols - 1.000001)
-        r, c = int(row), int(col)
-        upper = image[r, c] + (col - c) * (image[r, c + 1] - image[r, c])
-        lower = image[r + 1, c] + (col - c) * (image[r + 1, c + 1] - image[r + 1, c])
-        values[n] = upper + (row - r) * (lower - upper)
+    for n in range(len(starts)):
+        for k in range(values.shape[1]):
+            row = min(max(starts[n, 0] + k * steps[n, 0], 0.0), rows - 1.000001)
+            col = min(max(starts[n, 1] + k * steps[n, 1], 0.0), cols - 1.000001)
+            r, c = int(row), int(col)
+            corner, below = image[r, c], image[r + 1, c]
+            upper = corner + (col - c) * (image[r, c + 1] - corner)
+            lower = below + (col - c) * (image[r + 1, c + 1] - below)
+            values[n, k] = upper + (row - r) * (lower - upper)
+
+
+def eroded(mask: np.ndarray, reach: int = 1) -> np.ndarray:
+    """Erode a mask by a square, many times faster than ndimage does; not at its rim."""
+    padded = np.ones((mask.shape[0] + 2, mask.shape[1] + 2), bool)
+    for _ in range(reach):
+        padded[1:-1, 1:-1] = mask
+        mask = among_nine(np.logical_and, padded)
+    return mask
+
+
+def dilated(mask: np.ndarray, reach: int = 1) -> np.ndarray:
+    """Dilate a mask by a square that has `reach` pixels on each side of its middle."""
+    return ~eroded(~mask, reach)
 
 
 def among_nine(pick: np.ufunc, padded: np.ndarray) -> np.ndarray:

@@ -37,12 +37,16 @@ def at_positions(
 ) -> np.ndarray:
     """Interpolate (..., N, D) values at (..., M) fractional indices."""
     count = contour.shape[-2]
-    positions = positions % count if closed else np.clip(positions, 0, count - 1)
-    before = positions.astype(int)[..., np.newaxis]
-    fraction = positions[..., np.newaxis] - before
-    start = np.take_along_axis(contour, before % count, axis=-2)
-    stop = np.take_along_axis(contour, (before + 1) % count, axis=-2)
-    return start + fraction * (stop - start)
+    positions = positions % count if closed else positions.clip(0, count - 1)
+    before = positions.astype(int)
+    if positions.ndim == 1:
+        start, stop = (contour.take(before + k, -2, mode="wrap") for k in (0, 1))
+    else:
+        start, stop = (
+            np.take_along_axis(contour, (before[..., np.newaxis] + k) % count, -2)
+            for k in (0, 1)
+        )
+    return start + (positions - before)[..., np.newaxis] * (stop - start)
 
 
 def between(values: np.ndarray, known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -66,6 +70,15 @@ def basis(count: int, controls: int, closed: bool) -> np.ndarray:
     return values
 
 
+@cache
+def fitting(count: int, controls: int, closed: bool) -> np.ndarray:
+    """Return the matrix that fits control points to a `basis`'s sites."""
+    values = np.linalg.pinv(basis(count, controls, closed))
+    values.flags.writeable = False
+    return values
+
+
+@cache
 def correlation(controls: int, closed: bool, length: float) -> np.ndarray:
     """Return the control points' squared-exponential correlation matrix.
 
@@ -76,9 +89,11 @@ def correlation(controls: int, closed: bool, length: float) -> np.ndarray:
     if closed:
         apart = np.sin(np.pi * apart) / np.pi
     # A little independence keeps the matrix invertible.
-    return np.exp(-0.5 * (apart / length) ** 2) + 0.05 * np.eye(controls)
+    values = np.exp(-0.5 * (apart / length) ** 2) + 0.05 * np.eye(controls)
+    values.flags.writeable = False
+    return values
 
 
 def even_positions(points: int, count: int, closed: bool) -> np.ndarray:
     """Return `count` evenly spread fractional indices along a contour of `points`."""
-    return np.linspace(0, points if closed else points - 1, count, endpoint=not closed)
+    return np.arange(count) * (points / count if closed else (points - 1) / (count - 1))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from ..cine import Cine
-from ..contours.raster import sample
+from ..contours.raster import sample, sample_lines
 from ..grid import Grid
 from .network import REGIONS, TRAITS, Network
 from .window import INPUT_SIZE, Window, pixel_grid
@@ -47,9 +47,22 @@ class Evidence:
         """Return the log odds that (..., 2) points lie inside `ENDO` or `EPI`."""
         return sample(self.logits[region], self.window.to_pixels(points, self.size))
 
+    def along(
+        self, region: int, points: np.ndarray, steps: np.ndarray, offsets: np.ndarray
+    ) -> np.ndarray:
+        """Return them at even `offsets` on lines through (N, 2) points, as (N, K)."""
+        steps = self.window.to_steps(steps, self.size)
+        starts = self.window.to_pixels(points, self.size) + offsets[0] * steps
+        steps *= offsets[1] - offsets[0]
+        return sample_lines(self.logits[region], starts, steps, len(offsets))
+
+    def inside(self, region: int) -> np.ndarray:
+        """Return each pixel's probability of lying in a region."""
+        return (1 + np.tanh(self.logits[region] / 2)) / 2
+
     def certainty(self, region: int = ENDO) -> float:
         """The Dice that the network expects of its own answer."""
-        inside = expit(self.logits[region])
+        inside = self.inside(region)
         return float((inside**2).sum() / (inside.sum() + 1))
 
 
@@ -58,19 +71,22 @@ class Viewfinder:
 
     def __init__(self, network: Network, cine: Cine, window: Window) -> None:
         self.network, self.window = network, window
-        points = (
-            window.from_pixels(pixel_grid(INPUT_SIZE), INPUT_SIZE) / cine.pixel_size
-        )
+        # Each row of the picture is a line, given by its first and its last pixel.
+        ends = pixel_grid(INPUT_SIZE)[:, :: INPUT_SIZE - 1].swapaxes(0, 1)
+        ends = window.from_pixels(ends, INPUT_SIZE) / cine.pixel_size
         pixel = window.side / INPUT_SIZE / _OVERSAMPLING
-        corners = points[:: INPUT_SIZE - 1, :: INPUT_SIZE - 1].reshape(-1, 2)
+        corners = ends[:, :: INPUT_SIZE - 1].reshape(-1, 2)
         self._grid = Grid.around(cine, corners, pixel, pixel)
-        self._places = self._grid.to_grid(points)
-        self._tissue = sample(self._grid.tissue, self._places)
+        first, last = self._grid.to_grid(ends)
+        self._lines = first, (last - first) / (INPUT_SIZE - 1), INPUT_SIZE
+        self._tissue = sample_lines(self._grid.tissue, *self._lines)
 
     def picture(self, frame: int) -> np.ndarray:
         """Return the network's input: black is zero, and so is all but tissue."""
         pixels = self._grid.read(frame)
-        return sample(pixels - pixels.min(), self._places) * self._tissue
+        return (sample_lines(pixels, *self._lines) - pixels.min()).clip(
+            0
+        ) * self._tissue
 
     def contrast(self, frame: int) -> float:
         """Return the picture's coefficient of variation, at a scale above speckle's."""
@@ -91,6 +107,8 @@ class Viewfinder:
                 logits, traits = self.network.run(picture[:, ::step])
                 traits[TRAITS.index("mirrored")] *= step
                 answers.append((logits[..., ::step], traits))
-        logits, traits = (np.mean(part, axis=0) for part in zip(*answers, strict=True))
+        logits, traits = (
+            np.add.reduce(part) / len(part) for part in zip(*answers, strict=True)
+        )
         chances = dict(zip(TRAITS, expit(traits).tolist(), strict=True))
         return Evidence(self.window, logits, chances)

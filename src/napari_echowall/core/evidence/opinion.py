@@ -12,7 +12,7 @@ from .limits import lies_across_the_beam
 from .locate import settle
 from .maps import ATRIUM, BOTH, ENDO, Evidence, Viewfinder
 from .network import Network
-from .walls import borders, profiles
+from .walls import borders
 from .window import Window
 
 # Below the first of each pair the network has not understood the picture, and
@@ -22,6 +22,7 @@ _AGREEMENT, _PRESENCE = (0.72, 0.84), (0.5, 0.9)
 _USUAL_WALL = 1.6
 # How far from a contour a border is sought, in ventricle radii.
 _REACH = 0.5
+_OFFSETS = np.linspace(-_REACH, _REACH, 25)
 # The error in ventricle radii (SD) at which confidence is one half, by whether the
 # wall is a ring. A long cavity has more border for its area, and so tolerates less.
 _TOLERABLE = {True: 0.125, False: 0.083}
@@ -73,16 +74,15 @@ def blur_at(
 
     On cases that it has not seen, this is close to the network's true error.
     """
-    offsets = np.linspace(-_REACH, _REACH, 25)
     normals = geometry.radius(endo) * geometry.normals(endo, closed)
-    _, blur = borders(profiles(evidence, region, endo, normals, offsets), offsets)
+    _, blur = borders(evidence.along(region, endo, normals, _OFFSETS), _OFFSETS)
     return along_wall(np.fmin(blur[:, 0], _REACH / 2), closed)
 
 
 def along_wall(values: np.ndarray, closed: bool) -> np.ndarray:
     """Smooth (..., N) values over the stretch of wall in which errors are alike."""
     weights = spline.correlation(values.shape[-1], closed, 0.05)
-    return values @ (weights / weights.sum(axis=0))
+    return values @ weights / weights.sum(axis=0)
 
 
 def confidence_of(error: np.ndarray, closed: bool) -> np.ndarray:

@@ -5,14 +5,14 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit
 
 from ..cine import Cine
 from ..contours.geometry import ellipse_axes
 from ..errors import EchowallError
+from ..series import quantile
 from .atrium import window_below
 from .limits import lies_across_the_beam
-from .locate import TURNED, TURNS, Sighting, locate, settle
+from .locate import TURNED, TURNS, Sighting, frame_of, locate, settle
 from .maps import ATRIUM, ENDO, Evidence, Viewfinder
 from .network import Network
 from .walls import outline
@@ -26,8 +26,9 @@ _CLEAR = 0.06
 _LONGEST_RING = 1.6
 # A view or a side is named only with this probability.
 _SURE_OF_VIEW, _SURE_OF_SIDE = 0.6, 0.9
-# Frames in which the ventricle is sought, and among which it is measured.
-_SOUGHT, _SURVEYED = 3, 16
+# Frames in which the ventricle is sought, and among which a ring or a long axis is
+# measured.
+_SOUGHT, _GLANCED, _SURVEYED = 3, 5, 16
 # A frame this much less clear than the loop's usual one cannot be the key frame.
 _UNCLEAR = 0.015
 # End-diastole is at most this much longer or wider than the loop's usual frame.
@@ -87,19 +88,26 @@ def at_its_fullest(cine: Cine, sighting: Sighting, region: int = ENDO) -> Recogn
     if len(cine) == 1:
         return Recognised(sighting, 0, region=region)
     viewfinder = Viewfinder(network, cine, window.varied(1.1))
+    seen: dict[int, Evidence] = {}
     areas: dict[int, float] = {}
     certainties: dict[int, float] = {}
 
     def fullest(frames: Sequence[int]) -> int:
-        for frame in set(frames) - set(areas):
-            evidence = viewfinder.look(frame)
-            areas[frame] = expit(evidence.logits[region]).sum()
+        for frame in set(frames) - set(seen):
+            evidence = seen[frame] = viewfinder.look(frame)
+            areas[frame] = evidence.inside(region).sum()
             certainties[frame] = (
                 evidence.certainty(region) * evidence.traits["ventricle"]
             )
-        least = np.median(list(certainties.values())) - _UNCLEAR
+        least = quantile(np.array(list(certainties.values())), 0.5) - _UNCLEAR
         return max(sorted(areas), key=lambda n: areas[n] * (certainties[n] >= least))
 
+    if network.closed:
+        # A ring's key frame only starts the motion, so any late in diastole will do.
+        frame = fullest(spread_frames(len(cine), _GLANCED))
+        framed = frame_of(seen[frame], True) or window
+        framed = framed if framed.side < _FULLER * window.side else window
+        return Recognised(Sighting(network, seen[frame], framed), frame)
     frame = fullest(spread_frames(len(cine), _SURVEYED))
     for _ in range(2):
         frame = fullest([n for n in range(frame - 2, frame + 3) if 0 <= n < len(cine)])

@@ -1,13 +1,16 @@
 """Which frames of a loop a network looks at, and through which windows."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
 from ..cine import Cine
 from ..contours import geometry
+from ..series import prominent_minima
 from .maps import BOTH, Evidence, Viewfinder
 from .network import Network
 from .window import Window
@@ -15,18 +18,28 @@ from .window import Window
 # A window follows the heart in steps of this share of its side, so that one
 # window serves a whole beat and the network's small errors stay the same in it.
 _WINDOW_STEP = 0.16
+# A turn in the cavity's size counts from this share of its range, and of its radius.
+_PROMINENCE, _JITTER = 0.3, 0.02
 
 
 def worth_a_look(wall: np.ndarray, travel: float) -> np.ndarray:
-    """Mark the frames of a (T, N, 2) wall that show something new.
+    """Return the frames of a (T, N, 2) wall that show something new.
 
-    They are its first and last, and one each time it has moved `travel` radii.
+    They are its first and last, those where the cavity is largest and smallest in each
+    beat, and enough between them that it moves at most `travel` radii to the next.
     """
+    size = geometry.radius(wall)
+    depth = max(_PROMINENCE * np.ptp(size), _JITTER * size[0])
+    turns = [frame for way in (1, -1) for frame in prominent_minima(way * size, depth)]
+    chosen = sorted({0, len(wall) - 1, *turns})
     steps = np.sqrt((np.diff(wall, axis=0) ** 2).sum(axis=-1).mean(axis=-1))
-    stages = np.cumsum(steps) // (travel * geometry.radius(wall[0]))
-    chosen = np.concatenate([[True], np.diff(stages, prepend=0) > 0])
-    chosen[-1] = True
-    return chosen
+    path = np.append(0, np.cumsum(steps)) / (travel * size[0])
+    marks = [
+        start + (stop - start) * part / math.ceil(stop - start)
+        for start, stop in pairwise(path[chosen].tolist())
+        for part in range(1, math.ceil(stop - start))
+    ]
+    return np.unique([*chosen, *path.searchsorted(marks)])
 
 
 class Watcher:

@@ -21,25 +21,16 @@ def borders(
     Returns the `most` places nearest to offset zero, as (N, most) with NaN for none,
     and their standard deviations: those of the logistic curves that fit there.
     """
-    before, after = logits[:, :-1], logits[:, 1:]
-    step = offsets[1] - offsets[0]
-    slope = np.where((before > 0) & (after <= 0), (before - after) / step, np.nan)
-    places = offsets[:-1] + before / slope
-    nearest = np.argsort(np.abs(places), axis=1)[:, :most]
-    spread = np.pi / np.sqrt(3) / np.take_along_axis(slope, nearest, axis=1)
-    return np.take_along_axis(places, nearest, axis=1), spread
-
-
-def profiles(
-    evidence: Evidence,
-    region: int,
-    points: np.ndarray,
-    directions: np.ndarray,
-    offsets: np.ndarray,
-) -> np.ndarray:
-    """Return the (N, K) log odds at `offsets` along lines through (N, 2) points."""
-    lines = points[:, np.newaxis] + offsets[:, np.newaxis] * directions[:, np.newaxis]
-    return evidence.at(region, lines)
+    inside = logits > 0
+    line, k = np.nonzero(inside[:, :-1] > inside[:, 1:])
+    before = logits[line, k]
+    scale = (offsets[1] - offsets[0]) / (before - logits[line, k + 1])
+    places = offsets[k] + before * scale
+    nearest = np.lexsort((np.abs(places), line))
+    rank = np.arange(len(line)) - line.searchsorted(line)
+    found = np.full((2, len(logits), max(most, rank.max(initial=0) + 1)), np.nan)
+    found[:, line, rank] = places[nearest], np.pi / 3**0.5 * scale[nearest]
+    return found[0, :, :most].copy(), found[1, :, :most].copy()
 
 
 def outline(
@@ -58,7 +49,7 @@ def outline(
     ring = ndimage.gaussian_filter1d(ring, 1.5, axis=0, mode="wrap")
     normals = geometry.normals(ring, True)
     offsets = np.linspace(-2, 2, 9) * window.side / size
-    moves, _ = borders(profiles(evidence, region, ring, normals, offsets), offsets)
+    moves, _ = borders(evidence.along(region, ring, normals, offsets), offsets)
     return ring + np.nan_to_num(moves) * normals
 
 

@@ -1,7 +1,7 @@
 """The square of the image that a network looks at."""
 
 import dataclasses
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Window:
             self.centre, self.side * zoom, self.angle + turn, self.mirrored != mirror
         )
 
-    @property
+    @cached_property
     def axes(self) -> np.ndarray:
         """The two vectors from the centre to the middle of the bottom and the right."""
         cos, sin = np.cos(self.angle), np.sin(self.angle)
@@ -63,8 +63,11 @@ class Window:
 
     def to_pixels(self, points: np.ndarray, size: int) -> np.ndarray:
         """The inverse of `from_pixels`."""
-        inverse = self.axes.T * (2 / self.side) ** 2
-        return ((points - self.centre) @ inverse + 1) * (size / 2) - 0.5
+        return self.to_steps(points - self.centre, size) + (size - 1) / 2
+
+    def to_steps(self, vectors: np.ndarray, size: int) -> np.ndarray:
+        """The same for (..., 2) differences between points."""
+        return vectors @ self.axes.T * (2 * size / self.side**2)
 
 
 @cache

@@ -13,7 +13,7 @@ from .recursion import LineEstimate, RadialLines
 from .scanlines import ScanLines
 
 # Samples of blood, muscle and what lies beyond, from which sigma is measured.
-_ZONES = np.array([30, 12, 8])
+_ZONES = np.array([15, 6, 4])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

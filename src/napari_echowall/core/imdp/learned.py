@@ -7,7 +7,7 @@ import numpy as np
 from ..cine import Cine
 from ..contours import raster, spline
 from ..evidence.maps import ENDO, EPI, Evidence
-from ..evidence.walls import borders, profiles
+from ..evidence.walls import borders
 from ..settings.imdp import ImdpSettings
 from .programme import refine, scaled_stiffness
 from .rayleigh import Zones
@@ -27,6 +27,8 @@ _RAYS, _WEDGE, _BEYOND = 5, 0.6, 10
 # How far from the middle of the cavity a user clicks (SD).
 _CLICK_SPREAD = 6.0
 _BLURRIEST = RADIUS / 4
+# Log odds are cut off here, so that their exponentials fit in single precision.
+_CERTAIN = 30
 
 
 class PositionPrior(NamedTuple):
@@ -52,12 +54,12 @@ class LineEvidence:
         self._centre, self._steps = centre, steps
         origins = np.broadcast_to(centre, steps.shape)
         logits = np.array(
-            [profiles(evidence, wall, origins, steps, _OFFSETS) for wall in (ENDO, EPI)]
-        )
+            [evidence.along(wall, origins, steps, _OFFSETS) for wall in (ENDO, EPI)]
+        ).clip(-_CERTAIN, _CERTAIN)
         # A wall at r says that all before r is inside it, and all after is outside.
         inside = np.minimum.accumulate(logits, axis=-1)
-        outside = np.maximum.accumulate(logits[..., ::-1], axis=-1)[..., ::-1]
-        self._costs = np.logaddexp(0, -inside) + np.logaddexp(0, outside)
+        outside = np.maximum.accumulate(logits[..., ::-1], axis=-1)[..., ::-1].copy()
+        self._costs = np.log((1 + np.exp(-inside)) * (1 + np.exp(outside)))
         self.likeliest = self._costs.argmin(axis=-1).astype(float)
         _, blur = borders((inside + outside).reshape(-1, len(_OFFSETS)) / 2, _OFFSETS)
         self.blur = np.fmin(blur, _BLURRIEST).reshape(2, -1)
@@ -99,23 +101,23 @@ class LineEvidence:
         self, settings: ImdpSettings, prior: PositionPrior | None = None
     ) -> np.ndarray:
         """Return the (2, M) walls of greatest posterior probability (equation 23)."""
-        lines = np.arange(self._costs.shape[1])[:, np.newaxis, np.newaxis]
+        count = self._costs.shape[1]
+        # One row for each wall's line, and a last for interpolation to lean on.
+        table = np.vstack([*self._costs, self._costs[1, -1:]])
+        rows = np.arange(2.0 * count).reshape(2, -1, 1)
 
-        def cost(*walls: np.ndarray) -> np.ndarray:
-            total = 1e3 * np.maximum(_THINNEST - (walls[1] - walls[0]), 0)  # Eq. 13.
-            for number, wall in enumerate(walls):
-                place = np.clip(wall, 0, len(_OFFSETS) - 1.001)
-                before = place.astype(int)
-                low, high = (self._costs[number, lines, before + k] for k in (0, 1))
-                own = low + (place - before) * (high - low) + np.abs(wall - place)
-                if prior is not None:  # Equation 20, about where motion leads.
-                    apart = wall - prior.walls[number, lines]
-                    own = own + (apart / prior.spread) ** 2 / 2
-                total = total + own
-            return total
+        def cost(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
+            walls = np.array([inner[..., 0], outer[:, 0]])
+            places = np.empty((*walls.shape, 2))
+            places[..., 0], places[..., 1] = rows, walls.clip(0, _OFFSETS[-1])
+            own = raster.sample(table, places) + np.abs(walls - places[..., 1])
+            if prior is not None:  # Equation 20, about where motion leads.
+                own += ((walls - prior.walls[..., np.newaxis]) / prior.spread) ** 2 / 2
+            too_thin = 1e3 * np.maximum(inner + _THINNEST - outer, 0)  # Equation 13.
+            return too_thin + own[0, :, :, np.newaxis] + own[1, :, np.newaxis]
 
         spectrum = np.fft.rfft(self.likeliest)[:, : _FREE_HARMONIC + 1]
-        oval = np.fft.irfft(spectrum, len(lines))
+        oval = np.fft.irfft(spectrum, count)
         stiffness = scaled_stiffness(_STIFFNESS, settings)
         start = oval if prior is None else prior.walls
         return refine(cost, start, stiffness, _LEVELS, oval)

@@ -18,8 +18,8 @@ from ..work import Progress, map_in_order, stage
 from .learned import RADIUS, LineEvidence, PositionPrior
 from .scanlines import round_ring
 
-# A frame is looked at each time the wall has travelled this many radii.
-_TRAVEL = 0.03
+# The most radii that the wall travels between two frames that are looked at.
+_TRAVEL = 0.15
 # The least and most that the border can travel, as a multiple of the speckle's.
 _GAIN = (0.8, 2.2)
 # The least and most that the wall's area can grow, over the cavity's loss of area.
@@ -29,7 +29,7 @@ _THICKENING = (-0.1, 0.4)
 _SPREAD = (0.12, 0.04)
 # In frames looked at: the SD of the smoothing of what the evidence adds to the
 # prior, and that of the mean, which spans a few beats.
-_BRIEF, _SLOW = 1.0, 25.0
+_BRIEF, _SLOW = 0.6, 7.0
 
 
 class FittedWalls(NamedTuple):
@@ -59,7 +59,7 @@ def estimate_sequence(
     count, sample = followed.shape[1], outer_radius / RADIUS
     reach = np.linalg.norm(followed - centres, axis=-1, keepdims=True)
     steps = (followed - centres) * (sample / reach)
-    seen = np.flatnonzero(worth_a_look(followed, _TRAVEL))
+    seen = worth_a_look(followed, _TRAVEL)
     places = spline.even_positions(count, settings.scan_lines, True)
 
     def read(index: int) -> tuple[LineEvidence, float]:

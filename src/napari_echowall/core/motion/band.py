@@ -4,12 +4,13 @@ A pose is the (2K,) displacement of a B-spline's control points from the key
 frame's wall: rows, then columns. Lengths are in working pixels.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..contours import geometry, spline
-from .pyramid import halved, to_level
+from .pyramid import to_level
 
 CONTROLS = 12
 # At a hinge the patches move off the leaflet, which would drag the hinge along as
@@ -46,75 +47,73 @@ COARSE = Level(2, 9, 5, 2, (4.0, 2.0), 22, ((-0.03, 0.09),))
 FINE = Level(1, 19, 2, 10, (2.0, 1.2), 26, ((-0.075, 0.05), (0.07, 0.13)))
 
 
-class Patches:
-    """The patches of one level round a wall."""
+class Patches(NamedTuple):
+    """The S patches of one level round each of W walls."""
 
-    def __init__(
-        self,
+    sites: np.ndarray
+    """(W, S, 2) their centres at rest, in the level's pixels."""
+    basis: np.ndarray
+    """(S, K)"""
+    taper: np.ndarray
+    """The flat weights of a patch's pixels."""
+    tissue: np.ndarray
+    """(1, rows, cols) how much of each pixel can be matched."""
+
+    @classmethod
+    def round(
+        cls,
         level: Level,
-        wall: np.ndarray,
+        walls: np.ndarray,
         closed: bool,
         radius: float,
         tissue: np.ndarray,
-    ) -> None:
-        self.level, self.tissue = level, tissue
-        places = spline.even_positions(len(wall), level.along, closed)
-        rows = _rows(wall, closed, radius * np.array(level.depths), radius)
-        sites = spline.at_positions(rows, places[np.newaxis], closed).reshape(-1, 2)
-        self.sites = to_level(sites, level.scale)
-        basis = spline.basis(level.along, CONTROLS, closed)
-        self.basis = np.tile(basis, (len(rows), 1))
-        line = np.exp(-(np.linspace(-1, 1, level.patch) ** 2))
-        line = np.pad(line, (level.reach + 1) // 2).astype(np.float32)
-        self.taper = np.outer(line, line).ravel()
+    ) -> "Patches":
+        places = spline.even_positions(walls.shape[1], level.along, closed)
+        rows = _rows(walls, closed, radius * np.array(level.depths), radius)
+        sites = spline.at_positions(rows, places, closed).reshape(len(walls), -1, 2)
+        basis = np.vstack([spline.basis(level.along, CONTROLS, closed)] * rows.shape[1])
+        return cls(to_level(sites, level.scale), basis, _taper(level), tissue)
 
 
-class Band:
-    """One wall's patches, and the prior on its displacement."""
+@cache
+def _taper(level: Level) -> np.ndarray:
+    line = np.exp(-(np.linspace(-1, 1, level.patch) ** 2))
+    line = np.pad(line, (level.reach + 1) // 2).astype(np.float32)
+    return np.outer(line, line).ravel()
 
-    def __init__(
-        self, wall: np.ndarray, closed: bool, radius: float, tissue: np.ndarray
-    ) -> None:
-        self.wall = wall
-        self.basis = np.array(spline.basis(len(wall), CONTROLS, closed))
-        self.to_controls = np.linalg.pinv(self.basis)
-        normals = self.to_controls @ geometry.normals(wall, closed)
-        self.control_normals = normals / np.linalg.norm(normals, axis=1, keepdims=True)
-        self.precision = np.linalg.inv(self._step_covariance(closed, radius))
-        visible = tissue.astype(np.float32)
-        self.coarse = Patches(COARSE, wall, closed, radius, halved(visible))
-        self.fine = Patches(FINE, wall, closed, radius, visible)
-        places = spline.even_positions(FINE.along, len(wall), closed)
-        self.sites_to_points = spline.at_positions(np.eye(FINE.along), places, closed).T
 
-    def displacement(self, poses: np.ndarray) -> np.ndarray:
-        """Return the (..., N, 2) displacement of the wall's points in poses."""
-        controls = poses.reshape(*poses.shape[:-1], 2, CONTROLS)
-        return self.basis @ controls.swapaxes(-1, -2)
+def step_precision(wall: np.ndarray, closed: bool, radius: float) -> np.ndarray:
+    """Return the (2K, 2K) precision of a wall's shift before the images are seen."""
+    to_controls = spline.fitting(len(wall), CONTROLS, closed)
+    controls = to_controls @ (wall - wall.mean(axis=0)) / radius
+    correlation = spline.correlation(CONTROLS, closed, _CORRELATION_LENGTH)
+    each_axis = (
+        _TRANSLATION**2 + _AFFINE**2 * controls @ controls.T + _LOCAL**2 * correlation
+    )
+    outward, across = controls.T.ravel(), control_normals(wall, closed).T.ravel()
+    covariance = _CONTRACTION**2 * np.outer(outward, outward)
+    covariance += (
+        _LOCAL_ACROSS**2 * np.tile(correlation, (2, 2)) * np.outer(across, across)
+    )
+    covariance[:CONTROLS, :CONTROLS] += each_axis
+    covariance[CONTROLS:, CONTROLS:] += each_axis
+    return np.linalg.inv(radius**2 * covariance)
 
-    def _step_covariance(self, closed: bool, radius: float) -> np.ndarray:
-        controls = self.to_controls @ (self.wall - self.wall.mean(axis=0)) / radius
-        correlation = spline.correlation(CONTROLS, closed, _CORRELATION_LENGTH)
-        each_axis = (
-            _TRANSLATION**2
-            + _AFFINE**2 * controls @ controls.T
-            + _LOCAL**2 * correlation
-        )
-        outward, across = controls.T.ravel(), self.control_normals.T.ravel()
-        return radius**2 * (
-            np.kron(np.eye(2), each_axis)
-            + _CONTRACTION**2 * np.outer(outward, outward)
-            + _LOCAL_ACROSS**2 * np.tile(correlation, (2, 2)) * np.outer(across, across)
-        )
+
+def control_normals(wall: np.ndarray, closed: bool) -> np.ndarray:
+    """Return the (K, 2) outward direction at each control point."""
+    to_controls = spline.fitting(len(wall), CONTROLS, closed)
+    normals = to_controls @ geometry.normals(wall, closed)
+    return normals / np.hypot(*normals.T)[:, np.newaxis]
 
 
 def _rows(
-    wall: np.ndarray, closed: bool, depths: np.ndarray, radius: float
+    walls: np.ndarray, closed: bool, depths: np.ndarray, radius: float
 ) -> np.ndarray:
-    """Return the (len(depths), N, 2) lines on which patches are centred."""
-    normals = geometry.normals(wall, closed)
-    tangents = np.sign(geometry.signed_area(wall)) * normals[:, ::-1] * (-1, 1)
-    along = np.linspace(-0.5, 0.5, len(wall))[:, np.newaxis]
-    hinge = (not closed) * np.clip(1 - (0.5 - np.abs(along)) / _HINGE_ZONE, 0, 1)
-    line = wall + hinge * _PAST_HINGE * radius * np.sign(along) * tangents
-    return np.array([line + (a + hinge * (b - a)) * normals for a, b in depths])
+    """Return the (W, len(depths), N, 2) lines on which patches are centred."""
+    normals = geometry.normals(walls, closed)
+    tangents = np.sign(geometry.signed_area(walls[0])) * normals[..., ::-1] * (-1, 1)
+    along = np.arange(walls.shape[1])[:, np.newaxis] / (walls.shape[1] - 1) - 0.5
+    hinge = (not closed) * np.maximum(1 - (0.5 - np.abs(along)) / _HINGE_ZONE, 0)
+    line = walls + hinge * _PAST_HINGE * radius * np.sign(along) * tangents
+    return np.stack([line + (a + hinge * (b - a)) * normals for a, b in depths], 1)

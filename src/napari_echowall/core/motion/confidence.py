@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 
+from ..series import quantile
 from .links import Links
 from .walls import WallBands
 
@@ -59,12 +60,12 @@ def rate_points(
     uncertainty = (0.75 * recent_error + 0.25 * step_error) * (1.15 - 0.2 * edge)
     deformed = np.delete(moved[:, 0], frame, axis=0).std(axis=1).sum(axis=1) / radius
     uncertainty *= np.interp(deformed, *_DEFORMATION)[:, np.newaxis]
-    echo = np.maximum(inside, outside) / (np.median(outside) + 1e-12)
+    echo = np.maximum(inside, outside) / (quantile(outside, 0.5) + 1e-12)
     rated = np.interp(echo, _FAINT, (_UNSEEN, 1)) / (
         1 + (uncertainty / _TOLERABLE) ** 3
     )
     confidence = np.insert(rated, frame, 1, axis=0) * np.where(on_tissue, 1, _UNSEEN)
-    rest = walls.bands[0].wall
+    rest = walls.walls[0]
     beyond = np.abs(rest + moved[:, 0] - (rest.min(axis=0) + rest.max(axis=0)) / 2)
     strayed = (beyond - np.ptp(rest, axis=0) / 2).max(axis=(1, 2)) > _STRAYED * radius
     confidence[strayed | ~_reachable(links, count, frame)] *= _LOST
@@ -75,7 +76,9 @@ def _reachable(links: Links, count: int, frame: int) -> np.ndarray:
     """Which frames a chain of sound matches joins to the key frame."""
     distinct = 1 - np.median(links.mismatch, axis=1)
     sound, steps = distinct > 1 - _UNRELATED, distinct[: count - 1]
-    sound[: count - 1] &= steps > _SUDDEN * np.quantile(steps, 0.25)
+    sound[: count - 1] &= steps > _SUDDEN * quantile(steps, 0.25)
+    if sound[: count - 1].all():
+        return np.ones(count, bool)
     graph = sparse.coo_array(
         (np.ones(sound.sum()), links.ends[sound].T), (count, count)
     )

@@ -11,8 +11,8 @@ from ..track import Motion
 from ..work import BATCH, Progress, both_ways, map_in_order, stage
 from .anchors import match_pairs, match_returns
 from .confidence import rate_points
-from .links import Link, Links
-from .matcher import Matcher
+from .links import Links
+from .matcher import Matcher, Matches
 from .phases import find_partners
 from .walls import WallBands
 
@@ -38,30 +38,26 @@ class _Run:
 
     frames: np.ndarray
     pose: np.ndarray
-    links: list[Link] = dataclasses.field(default_factory=list)
-    matchers: list[Matcher] = dataclasses.field(default_factory=list)
+    steps: list[Matches] = dataclasses.field(default_factory=list)
+    matcher: Matcher | None = None
+    done: int = 0
 
     @property
     def remaining(self) -> int:
-        return len(self.frames) - 1 - len(self.links)
+        return len(self.frames) - 1 - self.done
 
     def advance(self, walls: WallBands) -> int:
-        start = len(self.links)
-        if not start:
-            self.matchers = walls.remember(walls.read(self.frames[0]), self.pose)
-        for source, target in pairwise(self.frames[start : start + BATCH + 1]):
-            last = self.links[-1].match.shift if self.links else walls.rest
-            match = walls.step(self.matchers, target, last)
-            match = match._replace(variance=_DRIFT * match.variance)
-            self.links.append(Link(source, target, match))
-        if not self.remaining:
-            self.matchers = []
-        return len(self.links) - start
+        matcher = self.matcher or Matcher(walls, self.pose)
+        steps = matcher.through(self.frames[self.done : self.done + BATCH + 1])
+        self.steps.append(steps._replace(variance=_DRIFT * steps.variance))
+        self.done += len(steps.ends)
+        self.matcher = matcher if self.remaining else None
+        return len(steps.ends)
 
     def poses(self, end: np.ndarray | None) -> np.ndarray:
         """Add up the steps, and spread evenly whatever they miss a known `end` by."""
-        shifts = [self.pose, *(link.match.shift for link in self.links)]
-        poses = np.cumsum(shifts, axis=0)
+        shifts = [self.pose[np.newaxis], *(steps.shift for steps in self.steps)]
+        poses = np.concatenate(shifts).cumsum(axis=0)
         if end is not None:
             poses += np.multiply.outer(np.linspace(0, 1, len(poses)), end - poses[-1])
         return poses
@@ -102,7 +98,7 @@ def follow(
     followed : Followed
     """
     model = WallBands(cine, walls, closed, frame)
-    anchors: list[Link] = []
+    anchors: list[Matches] = []
     sides: list[list[_Run]] = []
     for frames, part in both_ways(frame, len(cine), stage(progress, 0, 0.25)):
         starts = {0: model.rest}
@@ -126,7 +122,10 @@ def follow(
         for earlier, later in pairwise(side):
             pairs += find_partners(moved[:, 0], later.frames, earlier.frames)
     anchors += match_pairs(model, poses, pairs, workers, stage(progress, 0.8, 1))
-    links = Links.of([link for run in runs for link in run.links] + anchors, model)
+    steps = [each for run in runs for each in run.steps]
+    # A loop of one frame has no step.
+    steps = steps or [Matcher(model, model.rest).through(np.array([frame]))]
+    links = Links.of(Matches.joined(steps + anchors), model)
     if anchors:
         moved = links.reconcile(moved, frame, closed)
 

@@ -9,7 +9,7 @@ back between many short calls spend their time waiting for it.
 
 import numpy as np
 
-from ..work import kernel
+from ..work import kernel, subroutine
 
 # A sampled surface hides the variance within one pixel.
 _PIXEL_VARIANCE = 0.05
@@ -25,102 +25,81 @@ LevelState = tuple[
     np.ndarray,
     tuple[np.ndarray, ...],
 ]
-"""A level's constants, patches, memory and scratch space, as `matcher` lays out."""
+"""A level's constants, patches, memory and scratch space, as `Matcher` lays out."""
 
 
 @kernel
 def remember(
     levels: tuple[LevelState, ...],
     images: tuple[np.ndarray, ...],
+    frame: int,
     pose: np.ndarray,
     rate: float,
 ) -> None:
-    """Blend the patches at `pose` into each level's templates, by `rate`."""
+    """Blend a frame's patches at `pose` into each level's templates, by `rate`."""
     for index in range(len(levels)):
-        (scale, _, _), (rest, basis, taper, tissue), memory, scratch = levels[index]
-        templates, visible, weights, sites = memory[0], memory[1], memory[2], scratch[0]
-        _place(rest, basis, pose, scale, sites)
-        _cut_windows(images[index], sites, rate, templates)
-        _cut_windows(tissue, sites, rate, visible)
+        (scale, _, _), (rest, basis, taper, tissue), memory, _ = levels[index]
+        for part in range(2):
+            image = tissue[0] if part else images[index][frame]
+            _cut_windows(image, rest, basis, pose, scale, rate, memory[part])
         # A pixel counts by how central it is, and how surely tissue.
-        for site in range(len(sites)):
+        for site in range(len(rest)):
             for k in range(len(taper)):
-                weights[site, k] = visible[site, k] * visible[site, k] * taper[k]
+                memory[2, site, k] = memory[1, site, k] * memory[1, site, k] * taper[k]
 
 
 @kernel
 def find(
     levels: tuple[LevelState, ...],
     images: tuple[np.ndarray, ...],
+    frame: int,
     pose: np.ndarray,
     prior: tuple[np.ndarray, np.ndarray],
-    point_basis: np.ndarray,
     factor: np.ndarray,
     shift: np.ndarray,
-    variance: np.ndarray,
     mismatch: np.ndarray,
-    grey: np.ndarray,
 ) -> None:
-    """Refine `shift` from `pose`, level by level, and fill the rest of a `Match`."""
+    """Refine `shift` from `pose`, level by level. `factor` is as in `_fit_shifts`."""
     centre = factor[-1]
     for index in range(len(levels)):
         (scale, power, search_sds), (rest, basis, _, _), memory, scratch = levels[index]
-        templates, weights, windows = memory[0], memory[2], memory[3]
-        sites, costs, gains, gaussian = scratch
+        costs, gains, gaussian = scratch
         for k in range(len(shift)):
             centre[k] = pose[k] + shift[k]
-        _place(rest, basis, centre, scale, sites)
+        image = images[index][frame]
+        _cut_windows(image, rest, basis, centre, scale, np.float64(1), memory[3])
         for k in range(len(shift)):
             centre[k] = shift[k]
-        _cut_windows(images[index], sites, np.float64(1), windows)
-        compare_patches(templates, windows, weights, np.int64(1), costs)
+        compare_patches(memory[0], memory[3], memory[2], np.int64(1), costs)
         _to_likelihood(costs, power, mismatch, gains)
-        for search_sd in search_sds:
+        for sd in search_sds:
             _fit_shifts(
-                costs,
-                gains,
-                scale,
-                basis,
-                centre,
-                prior,
-                search_sd,
-                shift,
-                factor,
-                gaussian,
+                costs, gains, scale, basis, centre, prior, sd, shift, factor, gaussian
             )
-    _point_variance(factor, point_basis, centre, variance)
-    side = int(np.sqrt(windows.shape[1]))
-    for site in range(len(grey)):
-        grey[site] = 0
-        for row in range(side // 2 - 3, side // 2 + 4):
-            for col in range(side // 2 - 3, side // 2 + 4):
-                grey[site] += windows[site, row * side + col]
 
 
-@kernel
-def _place(
-    rest: np.ndarray, basis: np.ndarray, pose: np.ndarray, scale: int, sites: np.ndarray
-) -> None:
-    controls = basis.shape[1]
-    for site in range(len(sites)):
-        for axis in range(2):
-            moved = 0.0
-            for k in range(controls):
-                moved += basis[site, k] * pose[axis * controls + k]
-            sites[site, axis] = rest[site, axis] + moved / scale
-
-
-@kernel
+@subroutine
 def _cut_windows(
-    image: np.ndarray, sites: np.ndarray, rate: float, windows: np.ndarray
+    image: np.ndarray,
+    rest: np.ndarray,
+    basis: np.ndarray,
+    pose: np.ndarray,
+    scale: int,
+    rate: float,
+    windows: np.ndarray,
 ) -> None:
-    """Blend the square round each of (S, 2) sites into (S, side * side) `windows`."""
-    rows, cols = image.shape
+    """Blend the square round each site in a `pose` into (S, side * side) `windows`."""
+    (rows, cols), controls = image.shape, basis.shape[1]
     side = int(np.sqrt(windows.shape[1]))
     keep = np.float32(1 - rate)
-    for site in range(len(sites)):
-        top = min(max(sites[site, 0] - (side - 1) / 2, 0.0), rows - side - 0.001)
-        left = min(max(sites[site, 1] - (side - 1) / 2, 0.0), cols - side - 0.001)
+    for site in range(len(rest)):
+        top = left = 0.0
+        for k in range(controls):
+            top += basis[site, k] * pose[k]
+            left += basis[site, k] * pose[controls + k]
+        top, left = rest[site, 0] + top / scale, rest[site, 1] + left / scale
+        top = min(max(top - (side - 1) / 2, 0.0), rows - side - 0.001)
+        left = min(max(left - (side - 1) / 2, 0.0), cols - side - 0.001)
         row, col = int(top), int(left)
         down, right = top - row, left - col
         upper_left = np.float32(rate * (1 - down) * (1 - right))
@@ -170,7 +149,7 @@ def compare_patches(
                 costs[site, down + reach, right + reach] = total
 
 
-@kernel
+@subroutine
 def _to_likelihood(
     costs: np.ndarray, power: int, mismatch: np.ndarray, gains: np.ndarray
 ) -> None:
@@ -211,7 +190,7 @@ def _to_likelihood(
             flat[site, k] = (least / flat[site, k]) ** tempered
 
 
-@kernel
+@subroutine
 def _fit_shifts(
     likelihood: np.ndarray,
     gains: np.ndarray,
@@ -270,23 +249,37 @@ def _fit_shifts(
 
 
 @kernel
-def _point_variance(
-    factor: np.ndarray, basis: np.ndarray, solved: np.ndarray, variance: np.ndarray
+def describe(
+    factor: np.ndarray,
+    basis: np.ndarray,
+    windows: np.ndarray,
+    solved: np.ndarray,
+    variance: np.ndarray,
+    grey: np.ndarray,
 ) -> None:
-    """Give each point's variance, the mean of both axes, from `_fit_shifts`' factor."""
-    controls = basis.shape[1]
-    for point in range(len(basis)):
-        variance[point] = 0
-        for first in range(0, 2 * controls, controls):
-            for i in range(first, 2 * controls):
-                total = basis[point, i - first] if i - first < controls else 0.0
-                for k in range(first, i):
-                    total -= factor[i, k] * solved[k]
-                solved[i] = total / factor[i, i]
-                variance[point] += solved[i] ** 2 / 2
+    """After `find`, add up each point's variance and each window's middle grey.
+
+    The variance is the mean of both axes. `basis` is (2K, 2N), and `solved` scratch.
+    """
+    for i in range(len(basis)):
+        for n in range(basis.shape[1]):
+            solved[i, n] = basis[i, n] / factor[i, i]
+        for k in range(i):
+            share = factor[i, k] / factor[i, i]
+            for n in range(basis.shape[1]):
+                solved[i, n] -= share * solved[k, n]
+        for n in range(len(variance)):
+            variance[n] += (solved[i, n] ** 2 + solved[i, len(variance) + n] ** 2) / 2
+    side = int(np.sqrt(windows.shape[1]))
+    for site in range(len(grey)):
+        total = np.float32(0)
+        for row in range(side // 2 - 3, side // 2 + 4):
+            for col in range(7):
+                total += windows[site, np.uint64(row * side + side // 2 - 3 + col)]
+        grey[site] = total
 
 
-@kernel
+@subroutine
 def _as_gaussian(
     surface: np.ndarray,
     near_row: float,
@@ -343,16 +336,20 @@ def _as_gaussian(
     return rr, rc, cc, row, col
 
 
-@kernel
+@subroutine
 def _sample_gaussian(
     centre: float, search_sd: float, reach: int, gaussian: np.ndarray
 ) -> tuple[float, float]:
     """Fill `gaussian`; return its sampled mean and SD, so flat means unknown."""
     centre = min(max(centre, -reach), reach)
     mass = first = second = 0.0
+    # Successive ratios are geometric, which spares all but two exponentials.
+    precision = 1 / (search_sd * search_sd)
+    value, ratio = 1.0, np.exp((centre + reach - 0.5) * precision)
+    decay = np.exp(-precision)
     for k in range(-reach, reach + 1):
-        value = np.exp(-0.5 * ((k - centre) / search_sd) ** 2)
         gaussian[k + reach] = value
         mass, first, second = mass + value, first + value * k, second + value * k * k
+        value, ratio = value * ratio, ratio * decay
     mean = first / mass
     return mean, np.sqrt(second / mass - mean * mean + _PIXEL_VARIANCE)

@@ -4,17 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..contours import spline
+from .band import FINE
 from .graph import solve_offsets
-from .matcher import Match
+from .matcher import Matches
 from .walls import WallBands
-
-
-class Link(NamedTuple):
-    """How the walls moved from one frame to another."""
-
-    source: int
-    target: int
-    match: Match
 
 
 class Links(NamedTuple):
@@ -26,27 +20,27 @@ class Links(NamedTuple):
     """(L, W, N, 2)"""
     variance: np.ndarray
     mismatch: np.ndarray
-    """(L, N) as in `Match`, at the endocardium's points."""
+    """(L, N) as in `Matches`, at the endocardium's points."""
     inside: np.ndarray
     outside: np.ndarray
     """(L, N) grey level on either side of it."""
 
     @classmethod
-    def of(cls, links: list[Link], walls: WallBands) -> "Links":
-        """Stack a list of links, which may be empty."""
-        ends = np.array([link[:2] for link in links], int).reshape(-1, 2)
-        shifts, variance, *per_patch = (
-            np.array([link.match[field] for link in links])
-            for field in range(len(Match._fields))
-        )
-        motion = walls.displacement(shifts.reshape(-1, *walls.rest.shape))
-        to_points = walls.bands[0].sites_to_points
+    def of(cls, matches: Matches, walls: WallBands) -> "Links":
+        """Carry what was measured at control points and patches to the points."""
+        places = spline.even_positions(FINE.along, len(walls.basis), walls.closed)
+        to_points = spline.at_positions(np.eye(FINE.along), places, walls.closed).T
         mismatch, grey = (
-            a.reshape(-1, 2, len(to_points)) @ to_points for a in per_patch
+            each.reshape(-1, 2, FINE.along) @ to_points
+            for each in (matches.mismatch, matches.grey)
         )
-        variance = variance.reshape(-1, motion.shape[2])
         return cls(
-            ends, motion, variance, mismatch.mean(axis=1), grey[:, 0], grey[:, 1]
+            matches.ends,
+            walls.displacement(matches.shift),
+            matches.variance,
+            mismatch.mean(axis=1),
+            grey[:, 0],
+            grey[:, 1],
         )
 
     def residuals(self, moved: np.ndarray) -> np.ndarray:

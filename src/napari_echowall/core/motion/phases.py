@@ -11,8 +11,9 @@ from scipy import ndimage
 
 from ..contours.raster import to_mask
 from ..grid import Grid
+from ..series import prominent_minima, quantile
 from . import kernels
-from .pyramid import root_compress
+from .pyramid import root_compressed
 from .walls import WallBands
 
 _SCALE = 4
@@ -36,10 +37,12 @@ class FrameSimilarity:
         self.farthest = _SCALE * self._reach
         rim = max(round(_RIM * walls.radius / _SCALE), 1)
         # A square, so that a whole thumbnail is one search window.
-        wall, step = grid.to_image(walls.bands[0].wall), _SCALE * grid.step
+        wall, step = grid.to_image(walls.walls[0]), _SCALE * grid.step
         side = int((np.ptp(wall, axis=0) / step).max()) + 2 * (rim + self._reach) + 2
         origin = (wall.min(axis=0) + wall.max(axis=0) - (side - 1) * step) / 2
-        self._grid = Grid(grid.cine, origin, step, (side, side))
+        self._grid = Grid(
+            grid.cine, origin, step, (side, side), max(int(step[0] / 3), 1)
+        )
         cavity = to_mask(self._grid.to_grid(wall), self._grid.shape)
         weights = ndimage.binary_dilation(cavity, iterations=rim) & self._grid.tissue
         self._cavity = cavity.astype(np.float32).ravel()
@@ -59,9 +62,8 @@ class FrameSimilarity:
         return costs.min(axis=(1, 2)), brightness, _SCALE * (best - self._reach)
 
     def _read(self, frames: np.ndarray) -> np.ndarray:
-        thumbnails = np.stack([self._grid.read(frame).ravel() for frame in frames])
-        root_compress(thumbnails, np.float32(self._black))
-        return thumbnails
+        thumbnails = self._grid.read_stack(frames).reshape(len(frames), -1)
+        return root_compressed(thumbnails, self._black)
 
 
 def find_returns(differences: np.ndarray, brightness: np.ndarray) -> list[int]:
@@ -76,8 +78,8 @@ def find_returns(differences: np.ndarray, brightness: np.ndarray) -> list[int]:
     """
     if len(differences) <= _SHORTEST_BEAT:
         return []
-    low, high = np.quantile(differences[1:], [0.05, 0.95])
-    minima = _prominent_minima(differences, _PROMINENCE * (high - low))
+    low, high = (quantile(differences[1:], share) for share in (0.05, 0.95))
+    minima = prominent_minima(differences, _PROMINENCE * (high - low))
     # A minimum that stays unlike the key frame, such as in mid-diastole or
     # where the loop ends early, is not safe to match directly.
     floor = min((differences[frame] for frame in minima), default=low)
@@ -85,8 +87,8 @@ def find_returns(differences: np.ndarray, brightness: np.ndarray) -> list[int]:
     returns = {frame for frame in minima if differences[frame] <= limit}
     # When the probe moves, no frame may look much like the first. Muscle still
     # brightens the cavity in each systole, and each beat then gets its best frame.
-    swing = np.ptp(np.quantile(brightness, [0.05, 0.95]))
-    for start, stop in pairwise(_prominent_minima(-brightness, _PROMINENCE * swing)):
+    swing = quantile(brightness, 0.95) - quantile(brightness, 0.05)
+    for start, stop in pairwise(prominent_minima(-brightness, _PROMINENCE * swing)):
         if not returns.intersection(range(start, stop + 1)):
             returns.add(start + int(differences[start:stop].argmin()))
     kept = [0]
@@ -94,22 +96,6 @@ def find_returns(differences: np.ndarray, brightness: np.ndarray) -> list[int]:
         if frame - kept[-1] >= _SHORTEST_BEAT:
             kept.append(frame)
     return kept[1:]
-
-
-def _prominent_minima(curve: np.ndarray, depth: float) -> list[int]:
-    """Minima that the curve falls into, and leaves unless it ends, by over `depth`."""
-    minima: list[int] = []
-    peak, trough, falling = 0, 0, False
-    for frame, value in enumerate(curve):
-        if not falling:
-            peak = frame if value > curve[peak] else peak
-            trough, falling = frame, value < curve[peak] - depth
-        elif value < curve[trough]:
-            trough = frame
-        elif value > curve[trough] + depth:
-            minima.append(trough)
-            peak, falling = frame, False
-    return [*minima, trough] if falling else minima
 
 
 def find_partners(

@@ -1,6 +1,6 @@
 """Frames made ready for matching, at two resolutions."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,26 +12,32 @@ from ..work import kernel
 _SHADING = 0.35
 
 
-class Pyramid(NamedTuple):
-    """One frame on the working grid, and halved."""
-
-    fine: np.ndarray
-    coarse: np.ndarray
-
-
-def read_pyramid(grid: Grid, frame: int, black: float) -> Pyramid:
-    """Read a frame, compress its contrast, smooth it and flatten its shading."""
-    image, (rows, cols) = grid.read(frame), grid.shape
-    sizes = tuple(np.empty((rows >> k, cols >> k), np.float32) for k in range(4))
-    widened = np.empty((rows // 8 + 1, cols), np.float32)
-    _prepare(image, np.float32(black), sizes, widened)
-    return Pyramid(*sizes[:2])
+def read_pyramids(
+    grid: Grid, frames: Iterable[int], black: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return frames halved and whole, compressed, smoothed and with less shading."""
+    images = root_compressed(grid.read_stack(frames), black)
+    shading = halved(halved(halved(images)))
+    _smooth_and_flatten(
+        images, shading, np.empty((shading.shape[1] + 2, images.shape[2]), np.float32)
+    )
+    return halved(images), images
 
 
-def halved(image: np.ndarray) -> np.ndarray:
-    """Average 2 by 2 blocks of a float32 image."""
-    half = np.empty((image.shape[0] // 2, image.shape[1] // 2), np.float32)
-    _halve(image, half)
+def root_compressed(images: np.ndarray, black: float) -> np.ndarray:
+    """Take the root of grey levels above `black`, in place.
+
+    The root keeps bright echoes from outweighing the muscle, on linear data too.
+    """
+    _root(images.reshape(-1), np.float32(black))
+    return images
+
+
+def halved(images: np.ndarray) -> np.ndarray:
+    """Average 2 by 2 blocks of a float32 stack."""
+    count, rows, cols = images.shape
+    half = np.empty((count, rows // 2, cols // 2), np.float32)
+    _halve(images, half)
     return half
 
 
@@ -41,65 +47,49 @@ def to_level(points: np.ndarray, scale: int) -> np.ndarray:
 
 
 @kernel
-def root_compress(images: np.ndarray, black: float) -> None:
-    """Take the root of 2-D grey levels above `black`, in place.
-
-    The root keeps bright echoes from outweighing the muscle, on linear data too.
-    """
-    for row in range(len(images)):
-        line = images[row]
-        for k in range(len(line)):
-            line[k] = np.sqrt(max(line[k] - black, np.float32(0)))
+def _root(values: np.ndarray, black: float) -> None:
+    for k in range(len(values)):
+        values[k] = np.sqrt(max(values[k] - black, np.float32(0)))
 
 
 @kernel
-def _prepare(
-    image: np.ndarray, black: float, sizes: tuple[np.ndarray, ...], widened: np.ndarray
-) -> None:
-    fine, coarse, quarter, shading = sizes
-    root_compress(image, black)
-    _halve(image, coarse)
-    _halve(coarse, quarter)
-    _halve(quarter, shading)
-    _smooth_and_flatten(image, shading, widened, fine)
-    _halve(fine, coarse)
-
-
-@kernel
-def _halve(image: np.ndarray, half: np.ndarray) -> None:
-    for row in range(half.shape[0]):
-        upper, lower, line = image[2 * row], image[2 * row + 1], half[row]
-        for col in range(len(line)):
-            left, right = np.uint64(2 * col), np.uint64(2 * col + 1)
-            total = upper[left] + upper[right] + lower[left] + lower[right]
-            line[col] = np.float32(0.25) * total
+def _halve(images: np.ndarray, half: np.ndarray) -> None:
+    for n in range(len(half)):
+        for row in range(half.shape[1]):
+            upper, lower = images[n, 2 * row], images[n, 2 * row + 1]
+            for col in range(half.shape[2]):
+                left, right = np.uint64(2 * col), np.uint64(2 * col + 1)
+                total = upper[left] + upper[right] + lower[left] + lower[right]
+                half[n, row, col] = np.float32(0.25) * total
 
 
 @kernel
 def _smooth_and_flatten(
-    image: np.ndarray, shading: np.ndarray, widened: np.ndarray, result: np.ndarray
+    images: np.ndarray, shading: np.ndarray, scratch: np.ndarray
 ) -> None:
-    """Blur by [1 2 1] / 4 and subtract part of `shading`, enlarged 8 times."""
-    rows, cols = image.shape
-    for col in range(cols):
-        place = min(max((col - 3.5) / 8, 0.0), shading.shape[1] - 1.001)
-        left = int(place)
-        for row in range(len(shading)):
-            rise = shading[row, left + 1] - shading[row, left]
-            widened[row, col] = _SHADING * (shading[row, left] + (place - left) * rise)
-    summed, sixteenth = widened[len(shading)], np.float32(1 / 16)
-    for row in range(rows):
-        above, below = image[max(row - 1, 0)], image[min(row + 1, rows - 1)]
-        middle, line = image[row], result[row]
+    """Blur by [1 2 1] / 4 in place, less part of `shading` enlarged 8 times."""
+    count, rows, cols = images.shape
+    above, summed, sixteenth = scratch[-1], scratch[-2], np.float32(1 / 16)
+    for n in range(count):
         for col in range(cols):
-            summed[col] = above[col] + middle[col] + middle[col] + below[col]
-        line[0], line[cols - 1] = 4 * summed[0], 4 * summed[cols - 1]
-        for col in range(cols - 2):
-            centre = summed[col + 1]
-            line[col + 1] = summed[col] + centre + centre + summed[col + 2]
-        place = min(max((row - 3.5) / 8, 0.0), len(shading) - 1.001)
-        upper, lower = widened[int(place)], widened[int(place) + 1]
-        down = np.float32(place - int(place))
-        for col in range(cols):
-            shade = upper[col] + down * (lower[col] - upper[col])
-            line[col] = sixteenth * line[col] - shade
+            place = min(max((col - 3.5) / 8, 0.0), shading.shape[2] - 1.001)
+            left = int(place)
+            for row in range(shading.shape[1]):
+                low, high = shading[n, row, left], shading[n, row, left + 1]
+                scratch[row, col] = _SHADING * (low + (place - left) * (high - low))
+            above[col] = images[n, 0, col]
+        for row in range(rows):
+            line, below = images[n, row], images[n, min(row + 1, rows - 1)]
+            for col in range(cols):
+                middle = line[col]
+                summed[col] = above[col] + middle + middle + below[col]
+                above[col] = middle
+            place = min(max((row - 3.5) / 8, 0.0), shading.shape[1] - 1.001)
+            upper, lower = scratch[int(place)], scratch[int(place) + 1]
+            down = np.float32(place - int(place))
+            for col in range(cols - 2):
+                centre, near = summed[col + 1], upper[col + 1]
+                blurred = summed[col] + centre + centre + summed[col + 2]
+                shade = near + down * (lower[col + 1] - near)
+                line[col + 1] = sixteenth * blurred - shade
+            line[0], line[cols - 1] = line[1], line[cols - 2]

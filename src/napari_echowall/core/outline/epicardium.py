@@ -13,7 +13,7 @@ from ..errors import EchowallError
 from ..evidence.maps import EPI, Evidence
 from ..evidence.network import network_for
 from ..evidence.opinion import consult
-from ..evidence.walls import borders, profiles
+from ..evidence.walls import borders
 from .posterior import expected_offsets, probabilities
 from .profiles import SITES, edge_response, read_profiles, tissue_likeness
 
@@ -94,7 +94,7 @@ def epicardium_in(evidence: Evidence, endo: np.ndarray, closed: bool) -> np.ndar
     line = spline.resample(endo, closed, 3 * SITES)
     unit = float(geometry.radius(endo)) / _UNITS_A_RADIUS
     steps = unit * np.linspace(0, 2 * _THICKEST, 65)
-    logits = profiles(evidence, EPI, line, _directions(line, closed), steps)
+    logits = evidence.along(EPI, line, _directions(line, closed), steps)
     thickness = borders(logits, steps)[0][:, 0]
     if not closed:  # A line along the valve's plane only grazes the wall's end.
         thickness[:_END] = thickness[-_END:] = np.nan

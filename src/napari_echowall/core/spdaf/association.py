@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..work import kernel
+from ..work import kernel, subroutine
 
 # A stroke's prior probability of being wall grows with its length between these.
 _SHORT_STROKE_PRIOR, _FULL_STROKE_PRIOR = 0.2, 0.9
@@ -190,6 +190,6 @@ def _update_each(
                         covariance[i, j] -= gain * cross[j]
 
 
-@kernel
+@subroutine
 def _log_normal(value: float, variance: float) -> float:
     return -0.5 * (value * value / variance + np.log(2 * np.pi * variance))

@@ -5,9 +5,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..contours import geometry, spline
-from ..contours.raster import sample
+from ..contours.raster import sample, sample_lines
 from ..evidence.maps import Evidence
-from ..evidence.walls import borders, profiles
+from ..evidence.walls import borders
 from ..grid import Grid
 from .features import MAX_FEATURES, find_features, step_template
 from .shape import ShapeModel
@@ -17,9 +17,10 @@ from .shape import ShapeModel
 SAMPLE_STEP, _LINE_STEP = 0.02, 0.04
 # In samples: half a template, and the widest half gate.
 _HALF_TEMPLATE, _WIDEST_GATE = 5, 14
+_LONGEST = _WIDEST_GATE + _HALF_TEMPLATE
 GATE_REACH = _WIDEST_GATE * SAMPLE_STEP
 """The farthest from the contour that a step is sought, in ventricle radii."""
-PROFILE_REACH = GATE_REACH + _HALF_TEMPLATE * SAMPLE_STEP
+PROFILE_REACH = _LONGEST * SAMPLE_STEP
 # The same for a network's border, which clutter seldom imitates.
 _EVIDENCE_REACH = 0.44
 # Where the mitral ring is crossed, as fractions of the way between the hinges.
@@ -64,9 +65,9 @@ class GreyEdges:
         self.sites = np.eye(points)[normal_sites(points, count, model.closed)]
         self._closed, self._grid = model.closed, grid
         self._step, self._noise = SAMPLE_STEP * model.radius, noise * model.radius
-        reach = _WIDEST_GATE + _HALF_TEMPLATE
-        aside = np.array([[-1], [0], [1]]) * _LINE_STEP * model.radius
-        self._lines = np.arange(-reach, reach + 1) * self._step + 1j * aside
+        self._pixel = grid.step * grid.cine.pixel_size
+        self._tissue = grid.tissue.astype(np.float32)
+        self._aside = _LINE_STEP * model.radius * np.outer([-1, 0, 1], [-1, 1])[:, None]
         self._templates = step_template(count, _HALF_TEMPLATE)
 
     def learn(self, image: np.ndarray, contour: np.ndarray) -> None:
@@ -81,7 +82,7 @@ class GreyEdges:
         self, frame: int, image: np.ndarray, ends: np.ndarray, normals: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         points, gates = _middles(ends)
-        visible = self._sample(self._grid.tissue, ends).min(axis=1) > 0.99
+        visible = sample(self._tissue, self._to_grid(ends)).min(axis=1) > 0.99
         greys = self._profiles(image, points, normals)
         found = find_features(greys, self._templates, visible * gates / self._step)
         noise = self._noise / np.sqrt(np.maximum(found.strength, 0.01))
@@ -90,14 +91,13 @@ class GreyEdges:
     def _profiles(
         self, image: np.ndarray, points: np.ndarray, normals: np.ndarray
     ) -> np.ndarray:
-        # As complex numbers, so that one product turns the lines to each normal.
-        origin, turn = (a.view(complex)[..., np.newaxis] for a in (points, normals))
-        places = (origin + turn * self._lines)[..., np.newaxis].view(float)
-        return self._sample(image, places).mean(axis=1)
+        starts = points - _LONGEST * self._step * normals
+        starts = self._to_grid(starts + self._aside * normals[:, ::-1])
+        steps = np.tile(normals * (self._step / self._pixel), (len(starts), 1))
+        return sample_lines(image, starts, steps, 2 * _LONGEST + 1).mean(axis=0)
 
-    def _sample(self, image: np.ndarray, points: np.ndarray) -> np.ndarray:
-        grid = self._grid
-        return sample(image, grid.to_grid(points / grid.cine.pixel_size))
+    def _to_grid(self, points: np.ndarray) -> np.ndarray:
+        return self._grid.to_grid(points / self._grid.cine.pixel_size)
 
 
 class EvidenceEdges:
@@ -152,7 +152,7 @@ class EvidenceEdges:
     def _borders(
         self, evidence: Evidence, points: np.ndarray, normals: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        logits = profiles(evidence, self._region, points, normals, self._offsets)
+        logits = evidence.along(self._region, points, normals, self._offsets)
         return borders(logits, self._offsets, MAX_FEATURES)
 
 

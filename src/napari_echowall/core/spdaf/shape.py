@@ -34,7 +34,7 @@ class ShapeModel:
         self.basis = spline.basis(base.shape[1], controls, closed)
         self.size = 2 * controls
         self._correlation = spline.correlation(controls, closed, _CORRELATION_LENGTH)
-        to_controls = np.linalg.pinv(self.basis)
+        to_controls = spline.fitting(base.shape[1], controls, closed)
         self._normals = to_controls @ geometry.normals(base[frame], closed)
         points = to_controls @ (base[frame] - base[frame].mean(axis=0))
         self._affine = np.column_stack([np.ones(controls), points / self.radius])
@@ -57,7 +57,7 @@ class ShapeModel:
     ) -> np.ndarray:
         """Return how the state moves (M, N) blends of points along their `normals`."""
         basis = self.departure[frame] * sites @ self.basis
-        return np.hstack([basis * normals[:, [axis]] for axis in (0, 1)])
+        return (normals[..., np.newaxis] * basis[:, np.newaxis]).reshape(len(basis), -1)
 
     def travel(self, source: int | np.ndarray, target: int | np.ndarray) -> np.ndarray:
         """Return how far the base moves between frames: RMS, in ventricle radii."""

@@ -21,9 +21,11 @@ from .shape import ShapeModel
 _RADIUS = 32
 # How far a wall may wander with no measured motion, in ventricle radii.
 _WANDER = 0.4
-# Close frames repeat each other's evidence. With measured motion, strokes are
-# sought each time the wall has travelled this many radii, whatever the frame rate.
-_TRAVEL = 0.06
+# Close frames repeat each other's evidence. With measured motion, the wall
+# travels up to this many radii between searches, whatever the frame rate.
+_TRAVEL = 0.25
+# A sharp border has a stroke on over this share of its normals. Clutter leaves half.
+_SHARP = 0.6
 
 
 class Scene(NamedTuple):
@@ -67,6 +69,15 @@ def scene_in_grey(
         for model, own in zip(models, edges, strict=True):
             own.learn(key, model.base[frame])
     return Scene(models, edges, read)
+
+
+def is_sharp(scene: Scene, frame: int, settings: SpdafSettings) -> bool:
+    """Tell whether the border still shows strokes where it has moved furthest."""
+    model = scene.models[0]
+    furthest = int(model.departure.argmax())
+    wall = WallFilter(model, scene.edges[0], settings, frame)
+    seen = wall.advance(furthest, scene.read(furthest))
+    return bool(seen.probabilities.sum(axis=1).mean() > _SHARP)
 
 
 def follow_strokes(

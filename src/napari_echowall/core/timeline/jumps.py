@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from ..series import quantile
 from .model import Join
 from .thumbnails import distances
 
@@ -64,7 +65,7 @@ def _with_gaps(
         _STARK * np.maximum(before, after), _STARK_DOUBLE * double
     )
     calm = ~ndimage.binary_dilation(stark, iterations=2) & np.isfinite(missing)
-    scatter = np.quantile(np.abs(missing[calm]), 0.75) if calm.any() else 0
+    scatter = quantile(np.abs(missing[calm]), 0.75) if calm.any() else 0
     stutter, jump = (max(least, times * scatter) for least, times in (_STUTTER, _JUMP))
 
     joins[sudden & (missing > stutter)] = Join.STUTTER
@@ -97,6 +98,6 @@ def _missing_frames(steps: np.ndarray, doubles: np.ndarray) -> np.ndarray:
         near, far = np.where(known[:, None], sides, 0).sum(axis=0) / known.sum(axis=0)
         if not known.any():
             return near
-        a_frame = np.maximum(far - near, 0.5 * np.nanmedian(np.abs(far - near)))
+        a_frame = np.maximum(far - near, 0.5 * quantile(np.abs(far - near), 0.5))
         # From one side alone, a change of speed looks like a jump.
         return (steps - near) / a_frame * known.mean(axis=0)

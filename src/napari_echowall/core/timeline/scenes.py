@@ -24,6 +24,11 @@ def find_scenes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Number the views that the `kept` thumbnails show; also return their joins."""
     anatomy, joins = WallPatterns(active), joins.copy()
+    if len(kept) <= _SHORTEST_WINDOW and len(_runs(joins)) == 1:
+        # A slide into another view would leave the ends unlike.
+        first, last = anatomy.patterns(small[kept[[0, -1]]])
+        if np.vdot(first, last) >= _STRANGE:
+            return np.zeros(len(kept), int), joins
     patterns = anatomy.patterns(small)[kept]
     moving = np.zeros(len(kept), bool)
     for run in _runs(joins):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
+from ..series import quantile
 from .jumps import with_jumps
 from .model import Join, State, Timeline
 from .scenes import find_scenes
@@ -76,7 +77,7 @@ def find_timeline(frames: Any, chosen: range, gaps: np.ndarray) -> Timeline:
 
 def _dark_frames(contrast: np.ndarray) -> np.ndarray:
     """Mark the frames with no picture, and the fades into them or into an end."""
-    level = np.median(contrast[contrast > _BLANK * np.quantile(contrast, 0.95)])
+    level = quantile(contrast[contrast > _BLANK * quantile(contrast, 0.95)], 0.5)
     blank = contrast < _BLANK * level
     states = np.where(blank, State.BLANK, State.USABLE).astype(np.uint8)
     for start, stop in _stretches(~blank):
@@ -118,7 +119,7 @@ def _mark_copies(pictures: np.ndarray, states: np.ndarray, joins: np.ndarray) ->
             joins[stop : stop + 1] = Join.STUTTER
     if captured:  # Coding refreshes some copies, which then differ a little more.
         nearby = ndimage.maximum_filter1d(np.nan_to_num(steps), 2 * int(longest) + 1)
-        refreshed = steps < _COPY * np.minimum(np.nanquantile(steps, 0.9), 2 * nearby)
+        refreshed = steps < _COPY * np.minimum(quantile(steps, 0.9), 2 * nearby)
         states[refreshed[:-1] & (states == State.USABLE)] = State.REPEATED
 
 

@@ -1,14 +1,17 @@
 """Small copies of a loop's frames, and how much they differ."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
+from ..series import quantile
+
 _BLOCKS_ACROSS = 64
 _ROWS_A_BLOCK = 4
-_CHUNK = 256
+_CHUNK, _STEPS_SAMPLED = 32, 256
 # A block is in the picture if it changes by this share of a typical moving block.
 _ACTIVE = 0.25
 # As fractions of the picture's width: the scales between speckle and the fall of
@@ -22,31 +25,36 @@ def thumbnails(frames: Any, chosen: Sequence[int]) -> np.ndarray:
     tall, wide = (max(size // _BLOCKS_ACROSS, 1) for size in (rows, cols))
     small = np.empty((len(chosen), rows // tall, cols // wide), np.float32)
     every = -(-tall // _ROWS_A_BLOCK)
+    height, width = small.shape[1] * tall, small.shape[2] * wide
+    # Bytes add up fastest as integers.
+    summed: Any = np.uint16 if frames.dtype == np.uint8 else np.float32
+    mean = np.full(wide, 1 / (wide * len(range(0, tall, every))), np.float32)
     for image, frame in zip(small, chosen, strict=True):
-        pixels = np.asarray(frames[int(frame)])[
-            : len(image) * tall, : image.shape[1] * wide
-        ]
-        strips = pixels.reshape(len(image), tall, -1)[:, ::every]
-        sums = strips.sum(axis=1, dtype=np.float32).reshape(*image.shape, wide)
-        image[...] = sums @ np.full(wide, 1 / (wide * strips.shape[1]), np.float32)
-        image[~np.isfinite(image)] = 0
+        pixels = np.asarray(frames[int(frame)])
+        sums = pixels[:height:tall, :width].astype(summed)
+        for row in range(every, tall, every):
+            sums += pixels[row:height:tall, :width].astype(summed)
+        np.matmul(sums.astype(np.float32).reshape(-1, wide), mean, out=image.ravel())
+    small[~np.isfinite(small)] = 0
     return small
 
 
 def chunks(count: int) -> Iterator[slice]:
-    """Cut a long loop into parts, so that temporary arrays stay small."""
+    """Cut a long loop into parts, so that temporary arrays stay in the cache."""
     return (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK))
 
 
 def usual(steps: np.ndarray) -> float:
     """The median of the steps in which anything moved."""
-    moving = steps[steps > 0.1 * np.quantile(steps, 0.95)]
-    return float(np.median(moving)) if len(moving) else 0.0
+    moving = steps[steps > 0.1 * quantile(steps, 0.95)]
+    return quantile(moving, 0.5) if len(moving) else 0.0
 
 
 def active_blocks(small: np.ndarray) -> np.ndarray:
     """Tell the blocks that keep changing from the surround and its text."""
-    before = np.unique(np.linspace(0, len(small) - 2, _CHUNK).astype(int))
+    before = np.linspace(0, len(small) - 2, min(len(small) - 1, _STEPS_SAMPLED)).astype(
+        int
+    )
     changes = np.abs(small[before + 1] - small[before])
     sizes = changes.mean(axis=(1, 2))
     if not sizes.any():
@@ -59,9 +67,22 @@ def active_blocks(small: np.ndarray) -> np.ndarray:
 
 def quiet_blocks(small: np.ndarray, kept: np.ndarray, active: np.ndarray) -> np.ndarray:
     """Tell which of the active blocks lie where the heart's walls pass least."""
-    coarse = ndimage.gaussian_filter(small[sample(kept, 64)], (0, 1.5, 1.5))
-    motion = ndimage.gaussian_filter(coarse.std(axis=0), 1.5)[active]
-    return motion <= np.quantile(motion, 0.4)
+    spread = _blurred(small[sample(kept, 64)], 1.5).std(axis=0)
+    motion = _blurred(spread, 1.5)[active]
+    return motion <= quantile(motion, 0.4)
+
+
+def _blurred(images: np.ndarray, sigma: float, step: int = 1) -> np.ndarray:
+    """Blur (..., rows, cols) by products of matrices, keeping every `step`-th pixel."""
+    down, across = (_blur(size, sigma, step) for size in images.shape[-2:])
+    narrow = images.reshape(-1, len(across)) @ across
+    return down.T @ narrow.reshape(*images.shape[:-1], -1)
+
+
+@lru_cache(maxsize=8)
+def _blur(size: int, sigma: float, step: int) -> np.ndarray:
+    weights = ndimage.gaussian_filter1d(np.eye(size, dtype="f4"), sigma)
+    return np.ascontiguousarray(weights[:, ::step])
 
 
 def sample(items: np.ndarray, most: int) -> np.ndarray:
@@ -88,31 +109,26 @@ class WallPatterns:
         self._step = max(round(1.4 * _FINEST * width), 1)
         self._reach = round(_REACH * width / self._step)
         self._weights = active.astype(np.float32)
-        # Blurring is a product of matrices, which also drops the surplus samples.
-        self._blurs = [
-            [
-                ndimage.gaussian_filter1d(np.eye(size, dtype="f4"), scale * width, 0)[
-                    :: self._step
-                ]
-                for size in active.shape
-            ]
-            for scale in (_FINEST, _COARSEST)
+        self._sigmas = _FINEST * width, _COARSEST * width
+        self._scales = [
+            active[:: self._step, :: self._step]
+            / (_blurred(self._weights, sigma, self._step) + 1e-6)
+            for sigma in self._sigmas
         ]
 
     def patterns(self, small: np.ndarray) -> np.ndarray:
         """Return differences of Gaussians of (T, rows, cols), each of unit length."""
-        weights, parts = self._weights, []
+        patterns = np.empty((len(small), *self._scales[0].shape), np.float32)
         for part in chunks(len(small)):
-            fine, coarse = (
-                (down @ (small[part] * weights) @ across.T)
-                / (down @ weights @ across.T + 1e-6)
-                for down, across in self._blurs
+            shown = small[part] * self._weights
+            band, coarse = (
+                _blurred(shown, sigma, self._step) * scale
+                for sigma, scale in zip(self._sigmas, self._scales, strict=True)
             )
-            band = (fine - coarse) * weights[:: self._step, :: self._step]
-            parts.append(
-                band / (np.linalg.norm(band, axis=(1, 2), keepdims=True) + 1e-30)
-            )
-        return np.concatenate(parts)
+            band -= coarse
+            length = np.sqrt(np.einsum("tij,tij->t", band, band)) + 1e-30
+            np.divide(band, length[:, np.newaxis, np.newaxis], out=patterns[part])
+        return patterns
 
     def correlations(
         self, first: np.ndarray, second: np.ndarray, shifted: bool = False

@@ -10,16 +10,14 @@ from ..errors import EchowallError
 from ..evidence.locate import (
     TURNED,
     TURNS,
-    Sighting,
     closer_look,
     locate,
     roomy,
-    settle,
 )
 from ..evidence.maps import ENDO, EPI
 from ..evidence.network import Network
 from ..evidence.opinion import blur_at, confidence_of
-from ..evidence.recognition import Recognised, at_its_fullest, spread_frames
+from ..evidence.recognition import Recognised, at_its_fullest
 from ..evidence.sampling import Watcher
 from ..evidence.walls import outline
 from ..imdp.clicks import SeedAndPins
@@ -60,14 +58,7 @@ def find_round_seed(
             clicked, best = seen, score
         if best > _UPRIGHT:
             break
-    if clicked is None:
-        return None
-    sighting: Sighting = clicked
-    if len(cine) > 1:
-        # Settled on the whole loop, the answer no longer depends on the click.
-        frames = spread_frames(len(cine), 4)
-        sighting = settle(network, cine, frames, clicked.window) or clicked
-    return at_its_fullest(cine, sighting)
+    return None if clicked is None else at_its_fullest(cine, clicked)
 
 
 @dataclasses.dataclass
@@ -82,7 +73,11 @@ class EvidenceTracker:
     def find(self) -> KeyFrame:
         """Fit both walls on the frame where the cavity is fullest."""
         sighting, frame = self.found.sighting, self.found.frame
-        evidence = closer_look(sighting.network, self.cine, frame, sighting.window)
+        network, window = sighting.network, sighting.window
+        # In a loop, the other frames refine the walls.
+        evidence = sighting.evidence
+        if len(self.cine) == 1:
+            evidence = closer_look(network, self.cine, frame, window)
         cavity, outer = outline(evidence, ENDO), outline(evidence, EPI)
         if cavity is None or outer is None:
             raise EchowallError(
@@ -93,7 +88,7 @@ class EvidenceTracker:
         steps = sample * directions(self.settings.scan_lines)
         lines = LineEvidence(evidence, centre, steps)
         prior = None
-        if len(self.cine) == 1:  # In a loop, the other frames refine the walls.
+        if len(self.cine) == 1:
             compression, texture = measure_speckle(self.cine)
             if compression.linear:
                 lines.add_speckle(self.cine, frame, float(np.prod(texture.size)))

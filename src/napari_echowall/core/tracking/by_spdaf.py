@@ -16,7 +16,7 @@ from ..settings.spdaf import SpdafSettings
 from ..spdaf.fusion import Fusion, grey_share
 from ..spdaf.kalman import Measurements
 from ..spdaf.shape import ShapeModel
-from ..spdaf.strokes import follow_strokes, scene_in_grey
+from ..spdaf.strokes import follow_strokes, is_sharp, scene_in_grey
 from ..work import Progress
 from .contours import first_contours, recognised_contours, weights_for
 from .stages import Estimate, KeyFrame, MotionPlan
@@ -28,7 +28,7 @@ _PLACING = 0.06
 _RECOVERED = 0.3
 # Where motion is this confident the border may be sharp, and grey profiles then place
 # it more finely than the network's coarse maps.
-_CLEAR = 0.95
+_CLEAR = 0.9
 
 
 @dataclasses.dataclass
@@ -76,34 +76,29 @@ class SpdafTracker:
             network, cine, key.frame, walls[key.frame, 0], region
         )
 
-        fusion, scene = None, None
-        if settings.strokes and len(cine) > 1:
-            if opinion and settings.features == "evidence":
-                fusion = Fusion(cine, models, key.frame, opinion, settings.normals)
-                scene = fusion.scene
-            else:
-                scene = scene_in_grey(cine, models, key.frame, settings, self.preset)
-        diagnostics, error = {}, np.zeros(confidence.shape)
-        if scene is not None:
-            predicted = walls
-            walls, seen = follow_strokes(scene, key.frame, settings, workers, progress)
-            diagnostics = _in_image(seen, size)
-            if followed is None:
-                support = seen.probabilities.sum(axis=2)
-                places = spline.even_positions(settings.normals, count, closed)
-                confidence = spline.at_positions(support.T, places, closed).T.clip(0, 1)
-            elif fusion is not None:
+        fusion, seen, error = None, None, np.zeros(confidence.shape)
+        seek = settings.strokes and len(cine) > 1
+        if seek and opinion and settings.features == "evidence":
+            fusion = Fusion(cine, models, key.frame, opinion, settings.normals)
+            walls, seen = follow_strokes(
+                fusion.scene, key.frame, settings, workers, progress
+            )
+            if followed is not None:
                 walls, error = fusion.blend(walls, confidence)
-                if confidence.mean() > _CLEAR:
-                    scene = scene_in_grey(
-                        cine, models, key.frame, settings, self.preset
-                    )
-                    grey, seen = follow_strokes(
-                        scene, key.frame, settings, workers, None
-                    )
-                    walls += grey_share(seen) ** 2 * (grey - walls)
-            else:
-                walls = predicted + grey_share(seen) * (walls - predicted)
+        # Where grey levels only stand in for the network, they must earn their place.
+        optional = settings.features == "evidence" and followed is not None
+        if seek and (confidence.mean() > _CLEAR if optional else fusion is None):
+            scene = scene_in_grey(cine, models, key.frame, settings, self.preset)
+            if not optional or is_sharp(scene, key.frame, settings):
+                grey, strokes = follow_strokes(
+                    scene, key.frame, settings, workers, None if fusion else progress
+                )
+                share = grey_share(strokes) ** (2 if fusion else 1) if followed else 1
+                walls, seen = walls + share * (grey - walls), seen or strokes
+        if seen and followed is None:
+            support = seen.probabilities.sum(axis=2)
+            places = spline.even_positions(settings.normals, count, closed)
+            confidence = spline.at_positions(support.T, places, closed).T.clip(0, 1)
 
         walls = walls / size
         uncross(walls, closed, size)
@@ -125,7 +120,7 @@ class SpdafTracker:
             () if self.recognised else (key.frame,),
             settings.motion,
             motion,
-            diagnostics,
+            _in_image(seen, size) if seen else {},
             weights=used.name if used else None,
             mirrored=mirrored,
             mirrored_in=mirrored_in,

@@ -15,7 +15,7 @@ from ..evidence.recognition import Recognised
 from ..evidence.walls import long_axis_wall
 from ..outline.apical import outline_and_error
 from ..outline.epicardium import epicardium_in, find_epicardium
-from ..surroundings import refuse_swapped
+from ..surroundings import trust_in_order
 from ..track import POINT_COUNT
 from .stages import KeyFrame
 from .start import Start
@@ -41,14 +41,13 @@ def first_contours(cine: Cine, start: Start, weights: str | None = None) -> KeyF
             "Most of the points lie outside the sector of grey 2-D tissue. Place "
             "them on the ventricle's wall, as (row, col) in pixels."
         )
-    refuse_swapped(cine, frame, clicks, closed)
+    endo = curve_through(ordered, closed, POINT_COUNT) / size
+    trust = trust_in_order(cine, frame, endo, closed)
     weights, error = weights_for(start, weights), None
     if len(ordered) == 3 and not closed:
         network = network_for(weights, closed)
         region = REGION_OF.get(start.chamber, ENDO)
         endo, error = outline_and_error(cine, ordered / size, frame, network, region)
-    else:
-        endo = curve_through(ordered, closed, POINT_COUNT) / size
     if geometry.radius(endo) < _SMALLEST_RADIUS:
         raise EchowallError(
             "The points enclose only a few pixels. Place them round the cavity, in "
@@ -61,7 +60,7 @@ def first_contours(cine: Cine, start: Start, weights: str | None = None) -> KeyF
         )
     elif start.find_epi and start.chamber == "lv":
         walls.append(find_epicardium(cine, endo, closed, frame, weights=weights))
-    return KeyFrame(frame, np.array(walls), closed, error)
+    return KeyFrame(frame, np.array(walls), closed, error, trust)
 
 
 def recognised_contours(cine: Cine, found: Recognised) -> KeyFrame:

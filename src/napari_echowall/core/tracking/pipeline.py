@@ -14,7 +14,7 @@ from ..settings.base import Settings
 from ..settings.evidence import EvidenceSettings
 from ..settings.imdp import ImdpSettings
 from ..settings.spdaf import SpdafSettings
-from ..surroundings import doubt_swapped, with_surroundings
+from ..surroundings import with_surroundings
 from ..track import Track
 from ..work import Progress, stage
 from .by_evidence import EvidenceTracker, find_round_seed
@@ -59,10 +59,7 @@ def track(
     cine = check_cine(cine)
     start = dataclasses.replace(start, frame=check_frame(start.frame, len(cine)))
     run = partial(_run, method, preset, settings, workers, progress)
-    result = with_surroundings(on_usable_frames(cine, start, run), cine)
-    if result.method == "spdaf" and start.endo_points is not None:
-        return doubt_swapped(result, cine, start.frame, start.endo_points)
-    return result
+    return with_surroundings(on_usable_frames(cine, start, run), cine)
 
 
 def _run(
@@ -73,7 +70,7 @@ def _run(
     progress: Progress | None,
     cine: Cine,
     start: Start,
-) -> Track:
+) -> dict[str, Any]:
     recognised = None
     if start.method is None:
         if method in ("imdp", "spdaf"):
@@ -108,24 +105,23 @@ def _run(
     stage(progress, 0, 1)(1.0)
 
     walls, motion = estimate.walls, estimate.motion
-    return Track.of(
-        cine,
-        endo=walls[:, 0],
-        epi=walls[:, 1] if walls.shape[1] > 1 else None,
-        closed=key.closed,
-        confidence=estimate.confidence,
-        view=start.view,
-        chamber=start.chamber,
-        follows_tissue=estimate.follows_tissue,
-        key_frames=estimate.key_frames,
-        method=method,
-        weights=estimate.weights,
-        mirrored=estimate.mirrored,
-        mirrored_in=estimate.mirrored_in,
-        settings={"preset": preset, **chosen.as_dict()},
-        motion=motion and dataclasses.replace(motion, walls=walls),
-        diagnostics=estimate.diagnostics,
-    )
+    return {
+        "endo": walls[:, 0],
+        "epi": walls[:, 1] if walls.shape[1] > 1 else None,
+        "closed": key.closed,
+        "confidence": key.trust * estimate.confidence,
+        "view": start.view,
+        "chamber": start.chamber,
+        "follows_tissue": estimate.follows_tissue,
+        "key_frames": estimate.key_frames,
+        "method": method,
+        "weights": estimate.weights,
+        "mirrored": estimate.mirrored,
+        "mirrored_in": estimate.mirrored_in,
+        "settings": {"preset": preset, **chosen.as_dict()},
+        "motion": motion and dataclasses.replace(motion, walls=walls),
+        "diagnostics": estimate.diagnostics,
+    }
 
 
 def _without_clicks(

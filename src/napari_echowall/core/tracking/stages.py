@@ -20,6 +20,8 @@ class KeyFrame(NamedTuple):
     closed: bool
     error: np.ndarray | None = None
     """(N,) the endocardium's likely error in ventricle radii, if a network drew it."""
+    trust: float = 1.0
+    """A factor on every confidence, under 1 if the clicks look misread."""
 
 
 class MotionPlan(NamedTuple):

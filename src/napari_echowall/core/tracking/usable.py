@@ -6,12 +6,12 @@ that crosses each break between the two frames most alike, and turns back where 
 
 import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ..cine import Cine
 from ..errors import EchowallError
-from ..lazy import LazyFrames
 from ..timeline import State, Timeline
 from ..timeline.thumbnails import WallPatterns, active_blocks, thumbnails
 from ..track import Motion, Track
@@ -20,22 +20,40 @@ from .start import Start
 # How many frames on either side of a break are compared, and how much correlation a
 # crossing may give up to save that many.
 _REACH, _DETOUR = 128, 0.1
+# Two steps lose up to this many times the correlation that one does.
+_TWO_STEPS = 4
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _InOrder:
+    """A loop's frames in the order of a route, without a copy."""
+
+    frames: Any
+    route: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.route), *self.frames.shape[1:]
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.frames.dtype
+
+    def __getitem__(self, step: int) -> np.ndarray:
+        return self.frames[int(self.route[step])]
 
 
 def on_usable_frames(
-    cine: Cine, start: Start, run: Callable[[Cine, Start], Track]
+    cine: Cine, start: Start, run: Callable[[Cine, Start], dict[str, Any]]
 ) -> Track:
-    """Call a tracker on the usable frames, and number its track as the loop is."""
+    """Make a track from the fields that a tracker gives for the usable frames."""
     frame = _key_frame(cine.timeline, start)
     timeline = cine.timeline.seen_from(frame)
     if timeline.usable.all() and not timeline.breaks:
-        return run(cine, start)
+        return Track.of(cine, **run(cine, start))
     route, visits = _route(cine, timeline, frame)
-    shape = (len(route), *cine.image_shape)
     led = cine.replace(
-        frames=LazyFrames(
-            lambda step: cine.read(route[step]), shape, cine.frames.dtype
-        ),
+        frames=_InOrder(cine.frames, route),
         times=None,
         known_tissue=cine.tissue,
         known_timeline=Timeline.unbroken(len(route)),
@@ -44,8 +62,8 @@ def on_usable_frames(
         interval = np.median(np.diff(cine.times[timeline.usable]))
         times = interval * np.arange(len(route))
         led = led.replace(times=times, timing_source=cine.timing_source)
-    track = run(led, dataclasses.replace(start, frame=int(visits[frame])))
-    return _spread(track, cine, timeline, route, visits)
+    fields = run(led, dataclasses.replace(start, frame=int(visits[frame])))
+    return Track.of(cine, **_spread(fields, timeline, route, visits))
 
 
 def _key_frame(timeline: Timeline, start: Start) -> int:
@@ -84,39 +102,42 @@ def _route(cine: Cine, timeline: Timeline, frame: int) -> tuple[np.ndarray, np.n
 def _crossing(cine: Cine, behind: list[int], ahead: list[int]) -> list[int]:
     """Return the frames that lead from ``behind[0]`` to ``ahead[0]`` in small steps."""
     recording = cine.recording
-    frames = np.add(behind + ahead, cine.first_frame - recording.first_frame)
-    small = thumbnails(recording.frames, frames.tolist())
-    anatomy = WallPatterns(active_blocks(small))
-    patterns = anatomy.patterns(small)
-    likeness = anatomy.correlations(patterns[: len(behind)], patterns[len(behind) :])
+    offset = cine.first_frame - recording.first_frame
+
+    def correlations(frames: list[int]) -> np.ndarray:
+        small = thumbnails(recording.frames, [frame + offset for frame in frames])
+        anatomy = WallPatterns(active_blocks(small))
+        patterns = anatomy.patterns(small)
+        return anatomy.correlations(patterns, patterns)
+
+    if min(len(behind), len(ahead)) > 1:
+        # A replay of whole beats leads straight on, and then needs no search.
+        before, across, after = 1 - correlations(behind[1::-1] + ahead[:2]).diagonal(1)
+        if across <= _TWO_STEPS * max(before, after):
+            return []
+    likeness = correlations(behind + ahead)[: len(behind), len(behind) :]
     likeness -= _DETOUR / _REACH * np.indices(likeness.shape).sum(axis=0)
     leave, enter = np.unravel_index(likeness.argmax(), likeness.shape)
     return behind[1 : leave + 1] + ahead[enter:0:-1]
 
 
 def _spread(
-    track: Track, cine: Cine, timeline: Timeline, route: np.ndarray, visits: np.ndarray
-) -> Track:
+    fields: dict[str, Any], timeline: Timeline, route: np.ndarray, visits: np.ndarray
+) -> dict[str, Any]:
     """Give each frame the walls from the step of the route that `visits` names."""
-    visits = visits[timeline.sources()]
-    confidence = track.confidence[visits] * timeline.shown[:, np.newaxis]
-    kept = ("closed", "view", "chamber", "follows_tissue", "mirrored", "mirrored_in")
-    return Track.of(
-        cine,
-        **{
-            name: getattr(track, name)
-            for name in (*kept, "method", "settings", "weights")
-        },
-        **{name: wall[visits] for name, wall in track.walls.items()},
-        confidence=confidence,
-        key_frames=tuple(route[list(track.key_frames)]),
-        timeline=timeline,
-        motion=track.motion and _spread_motion(track.motion, timeline, route, visits),
-        diagnostics={
+    visits, epi, motion = visits[timeline.sources()], fields["epi"], fields["motion"]
+    return fields | {
+        "endo": fields["endo"][visits],
+        "epi": None if epi is None else epi[visits],
+        "confidence": fields["confidence"][visits] * timeline.shown[:, np.newaxis],
+        "key_frames": tuple(route[list(fields["key_frames"])]),
+        "timeline": timeline,
+        "motion": motion and _spread_motion(motion, timeline, route, visits),
+        "diagnostics": {
             name: array[visits] if len(array) == len(route) else array
-            for name, array in track.diagnostics.items()
+            for name, array in fields["diagnostics"].items()
         },
-    )
+    }
 
 
 def _spread_motion(

@@ -1,0 +1,30 @@
+"""Quantiles and turning points of short series."""
+
+import numpy as np
+
+
+def quantile(values: np.ndarray, share: float) -> float:
+    """As `numpy.nanquantile`, in a tenth of its time; NaN if no value is a number."""
+    ordered = np.sort(values[~np.isnan(values)])
+    if not len(ordered):
+        return np.nan
+    below, fraction = divmod(share * (len(ordered) - 1), 1)
+    low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
+    return float(low + fraction * (high - low))
+
+
+def prominent_minima(curve: np.ndarray, depth: float) -> list[int]:
+    """Minima that the curve falls into, and leaves unless it ends, by over `depth`."""
+    minima: list[int] = []
+    peak, trough, falling = 0, 0, False
+    values = curve.tolist()
+    for frame, value in enumerate(values):
+        if not falling:
+            peak = frame if value > values[peak] else peak
+            trough, falling = frame, value < values[peak] - depth
+        elif value < values[trough]:
+            trough = frame
+        elif value > values[trough] + depth:
+            minima.append(trough)
+            peak, falling = frame, False
+    return [*minima, trough] if falling else minima
