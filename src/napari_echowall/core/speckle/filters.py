@@ -75,7 +75,7 @@ class FrameFilter:
             estimate = self._with_brightness_of(grey, self._estimate(frame))
             if grey.dtype.kind != "f":
                 np.rint(estimate, out=estimate)
-            np.copyto(grey, estimate, casting="unsafe", where=self._tissue)
+            np.copyto(grey, estimate.astype(grey.dtype, copy=False), where=self._tissue)
         return result
 
     def _with_brightness_of(self, grey: np.ndarray, estimate: np.ndarray) -> np.ndarray:
@@ -95,7 +95,7 @@ class FrameFilter:
 
     def _mean(self, image: np.ndarray) -> float:
         values = image.astype(np.float32, copy=False)
-        return float(np.einsum("ij,ij->i", values, self._weights).sum()) / self._area
+        return float(np.vecdot(values, self._weights).sum()) / self._area
 
 
 @takes_settings(DespeckleSettings)

@@ -32,7 +32,7 @@ def double(image: np.ndarray, times: int = 1) -> np.ndarray:
 
 
 def smooth(image: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    """Convolve both axes with an odd number of float32 taps; the border extends."""
+    """Convolve both axes with odd, symmetric float32 taps; the border extends."""
     if len(taps) == 1:
         return image
     result = np.empty_like(image)
@@ -91,15 +91,20 @@ def _smooth(
     middle = line[reach:]
     for row in range(rows):
         out = result[row]
+        source, centre = image[row], taps[reach]
         for col in range(cols):
-            middle[col] = out[col] = 0
-        for tap in range(len(taps)):
-            source, weight = image[min(max(row + tap - reach, 0), rows - 1)], taps[tap]
+            middle[col] = centre * source[col]
+        for away in range(1, reach + 1):
+            above, below = image[max(row - away, 0)], image[min(row + away, rows - 1)]
+            weight = taps[reach + away]
             for col in range(cols):
-                middle[col] += weight * source[col]
+                middle[col] += weight * (above[col] + below[col])
         for col in range(reach):
             line[col], middle[cols + col] = middle[0], middle[cols - 1]
-        for tap in range(len(taps)):
-            shifted, weight = line[tap:], taps[tap]
+        for col in range(cols):
+            out[col] = centre * middle[col]
+        for away in range(1, reach + 1):
+            left, right = line[reach - away :], line[reach + away :]
+            weight = taps[reach + away]
             for col in range(cols):
-                out[col] += weight * shifted[col]
+                out[col] += weight * (left[col] + right[col])

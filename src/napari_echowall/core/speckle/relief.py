@@ -16,6 +16,7 @@ _BLUR, _BLUR_POWER = 3.5, 0.38
 _GAIN = 2.0
 # The share of the blurred speckle's variance that the estimate leaves in the residual.
 _SPECKLE_LEFT = 0.55
+_OUTLYING = 4.0  # Times the mean size: about three standard deviations.
 
 
 def restore_relief(
@@ -45,5 +46,7 @@ def restore_relief(
     variance = np.pi / 2 * size**2
     # James and Stein's shrinkage: nothing is added if speckle explains it all.
     if variance > speckle:
+        # What stands far out is a sharp line's misfit, and would spread as a halo.
+        residual = residual.clip(-_OUTLYING * size, _OUTLYING * size)
         residual *= _GAIN * (1 - speckle / variance)
         estimate += double(residual, halvings)
