@@ -5,12 +5,20 @@ import numpy as np
 
 def quantile(values: np.ndarray, share: float) -> float:
     """As `numpy.nanquantile`, in a tenth of its time; NaN if no value is a number."""
+    return quantiles(values, share)[0]
+
+
+def quantiles(values: np.ndarray, *shares: float) -> list[float]:
+    """The `quantile` at each share, from one sort."""
     ordered = np.sort(values[~np.isnan(values)])
     if not len(ordered):
-        return np.nan
-    below, fraction = divmod(share * (len(ordered) - 1), 1)
-    low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
-    return float(low + fraction * (high - low))
+        return [np.nan] * len(shares)
+    found = []
+    for share in shares:
+        below, fraction = divmod(share * (len(ordered) - 1), 1)
+        low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
+        found.append(float(low + fraction * (high - low)))
+    return found
 
 
 def prominent_minima(curve: np.ndarray, depth: float) -> list[int]:

@@ -6,14 +6,8 @@ import numpy as np
 
 from ..cine import Cine
 from ..errors import EchowallError
-from .texture import (
-    FEWEST_SITES,
-    RAYLEIGH_LOG_DEVIATION,
-    Sample,
-    Texture,
-    quantiles,
-    skewness_of,
-)
+from ..series import quantiles
+from .texture import FEWEST_SITES, RAYLEIGH_LOG_DEVIATION, Sample, Texture, skewness_of
 
 _DECIBELS_A_NEPER = 20 / float(np.log(10))
 # Scanners smooth speckle, so its spread alone would suggest an absurd dynamic range.
@@ -113,8 +107,7 @@ def measure_speckle(
             "There is no tissue to measure the speckle in. Check the loop's region, "
             "and that any outline lies inside the sector."
         )
-    levels = quantiles(sample.centres, 0, 0.01, 0.5, 0.99, 1)
-    least, low, typical, high, most = map(float, levels)
+    least, low, typical, high, most = quantiles(sample.centres, 0, 0.01, 0.5, 0.99, 1)
 
     if kind == "linear" and (low < 0 or high == 0):
         raise EchowallError(
@@ -169,7 +162,7 @@ def _looks_linear(sample: Sample) -> bool:
         return False
     contrast = ((grey - level) / (grey + level + 1e-30))[np.argsort(level)]
     dark, bright = (
-        quantiles(half, 0.1, 0.25, 0.5, 0.75, 0.9)
+        np.array(quantiles(half, 0.1, 0.25, 0.5, 0.75, 0.9))
         for half in np.array_split(contrast, 2)
     )
     width = bright[3] - bright[1]

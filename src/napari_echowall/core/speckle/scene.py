@@ -5,8 +5,9 @@ Total variation suits the first, but breaks the slopes of the second into steps.
 
 import numpy as np
 
+from ..series import quantile
 from .pyramid import box, halve, level_for, smooth
-from .texture import Texture, quantiles
+from .texture import Texture
 
 # The median slope of a crisp scene and of a soft one: the rise in log power over a
 # cell, relative to the speckle's contrast, seen through a blur of this many cells.
@@ -40,5 +41,5 @@ def measure_softness(
     squares = (down**2 + right**2)[share[:-1, :-1] > 0.5]
     if len(squares) == 0:
         return 0.0
-    typical = np.sqrt(quantiles(squares, 0.5)[0])
+    typical = np.sqrt(quantile(squares, 0.5))
     return float(np.interp(typical * cell / block / contrast, (_CRISP, _SOFT), (0, 1)))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..series import quantile
 from ..work import kernel
 from .pyramid import box, double, halve, smooth
-from .texture import quantiles
 
 # A neighbour counts in full up to the first mismatch and not at all from the second,
 # in units of the mismatch that speckle alone gives.
@@ -50,7 +50,7 @@ def pool(
         mismatch = smooth((neighbour.blocks - blocks) ** 2, _PATCH) / (2 * variance)
         # Speckle that persists differs less than fresh speckle, and so must the rest.
         seen = mismatch[::2, ::2][inside]
-        usual = min(max(quantiles(seen, 0.5).item(), 0.05), 1.0) if len(seen) else 1.0
+        usual = min(max(quantile(seen, 0.5), 0.05), 1.0) if len(seen) else 1.0
         share = flat * _ramp(mismatch / usual, _SAME, _MOVED)
         shares.append(double(share, round(np.log2(len(tissue) / len(share)))))
         decorrelation += usual / len(neighbours)

@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from ..cine import Cine
+from ..series import quantile, quantiles
 
 LAGS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24])
 """The distances, in pixels, at which grey levels are compared."""
@@ -119,7 +120,7 @@ class Sample:
         usable &= self.centres < self.centres.max(initial=-np.inf)
         if usable.sum() < FEWEST_SITES:
             return Texture()
-        usable &= level >= quantiles(level[usable], 0.25)
+        usable &= level >= quantile(level[usable], 0.25)
         neighbours = self.neighbours.compress(usable, axis=-1)
         spread = _spread(2 * self.centres[usable] - neighbours[:, 0] - neighbours[:, 1])
 
@@ -132,12 +133,6 @@ class Sample:
         residuals = (self.centres - level)[usable]
         skewness = skewness_of(*quantiles(residuals, 0.05, 0.5, 0.95))
         return Texture(deviation, (float(rows), float(cols)), skewness)
-
-
-def quantiles(values: np.ndarray, *shares: float) -> np.ndarray:
-    """The nearest ranks of 1-D values, several times faster than `numpy.quantile`."""
-    ranks = [min(int(share * len(values)), len(values) - 1) for share in shares]
-    return np.sort(values)[ranks]
 
 
 def skewness_of(low: float, middle: float, high: float) -> float:
