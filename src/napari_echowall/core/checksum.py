@@ -1,5 +1,7 @@
 """A frame's checksum. Saved tracks hold these numbers, so they must never change."""
 
+from typing import Any
+
 import imagecodecs
 import numpy as np
 
@@ -8,7 +10,7 @@ from .work import kernel
 
 def checksum(pixels: np.ndarray) -> int:
     """Return the CRC-32 of a frame's values, whatever type a file stored them in."""
-    stored = np.ascontiguousarray(pixels)
+    stored: Any = np.ascontiguousarray(pixels)
     if pixels.dtype != np.uint8:
         exact = np.float32 if np.can_cast(pixels.dtype, np.float32) else np.float64
         stored = np.empty(pixels.size, np.uint8)
@@ -16,7 +18,7 @@ def checksum(pixels: np.ndarray) -> int:
             with np.errstate(over="ignore"):
                 stored = np.ascontiguousarray(pixels, "<f4")
     # zlib gives the same number in five times as long.
-    return imagecodecs.deflate_crc32(stored.ravel().view(np.uint8).data)
+    return imagecodecs.deflate_crc32(stored.ravel().view(np.uint8))
 
 
 @kernel

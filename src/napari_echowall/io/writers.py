@@ -91,7 +91,7 @@ def write_tiff(path: Path, volume: Volume, compress: bool = False) -> None:
     if properties:
         fields["Properties"] = properties
     # On labels, zlib-ng takes a seventh of the time of tifffile's own encoder.
-    strips = (zlibng_encode(frame, level=2) for frame in volume.frames)
+    strips: Any = (zlibng_encode(frame.tobytes(), level=2) for frame in volume.frames)
     tifffile.imwrite(
         path,
         strips if compress else volume.frames,

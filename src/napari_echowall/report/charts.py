@@ -120,7 +120,7 @@ def _lines(
 
 def _axis(
     values: Any, start: float, stop: float, margin: float, **ticks: Any
-) -> tuple[Callable[[Any], np.ndarray], list[tuple[float, str]]]:
+) -> tuple[Callable[[Any], Any], list[tuple[float, str]]]:
     """Return what places `values` from `start` to `stop`, and its labelled ticks."""
     low, high = np.nanmin(values), np.nanmax(values)
     # A flat curve is not blown up to its rounding errors.
