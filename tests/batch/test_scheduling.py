@@ -144,3 +144,13 @@ def test_finished_rows_start_no_worker(folder, quick, monkeypatch):
     folder.run(*LINES)
     monkeypatch.setattr(scheduling, "_pool", None)
     assert folder.run(workers=2).skipped == 4
+
+
+def test_workers_do_not_run_the_script_that_started_them(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "from napari_echowall.batch.scheduling import run_locally\n"
+        "print('begun', flush=True)\n"
+        "run_locally({'row': str}, print, workers=2)\n"
+    )
+    run = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert run.stdout.splitlines() == ["begun", "row 2"], run.stderr

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import multiprocessing
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, ProcessPoolExecutor
@@ -15,7 +14,7 @@ from dask.system import CPU_COUNT
 
 from ..core.errors import EchowallError
 from .entry import Outcome
-from .worker import start_worker
+from .worker import WorkerContext, start_worker
 
 Task = Callable[[int], Outcome]
 """Runs a row on a number of threads."""
@@ -86,7 +85,7 @@ def run_locally(
 
 @contextlib.contextmanager
 def _pool(processes: int) -> Iterator[ProcessPoolExecutor]:
-    context = multiprocessing.get_context("spawn")
+    context = WorkerContext()
     # Workers leave when this pipe closes: on an error here, or if we are killed.
     lifeline, held = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(

@@ -57,8 +57,7 @@ def run_study(
     out : str or Path, optional
         The folder for the results. By default the one that the Study dock takes.
     workers : int, optional
-        Processes; one for each core by default. Unless it is 1, a script must make
-        this call under ``if __name__ == "__main__":``.
+        Processes; one for each core by default.
     scheduler : str, optional
         The address of a Dask cluster to use instead.
     progress : callable, optional

@@ -1,11 +1,34 @@
-"""The start of a local worker process. It must run before numpy is imported."""
+"""The start of a local worker process, which must come before numpy is imported."""
 
 import gc
 import os
 import signal
+import sys
 import threading
 from multiprocessing.connection import wait
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
 from typing import Any
+
+
+class _Worker(SpawnProcess):
+    def start(self) -> None:
+        # A new process first runs its parent's script, which may start another study or
+        # open a viewer. Our tasks need nothing from it, so it is kept out of sight.
+        script, sys.modules["__main__"] = (
+            sys.modules["__main__"],
+            ModuleType("__main__"),
+        )
+        try:
+            super().start()
+        finally:
+            sys.modules["__main__"] = script
+
+
+class WorkerContext(SpawnContext):
+    """Starts processes that import only what their tasks need."""
+
+    Process = _Worker
 
 
 def start_worker(lifeline: Any, compiling_lock: Any) -> None:
