@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -128,7 +129,7 @@ def test_a_lost_scheduler_is_one_line(tmp_path):
 def test_windows_gets_no_more_than_61_processes(monkeypatch):
     sizes = []
 
-    def pool(processes):
+    def pool(processes, is_cancelled):
         sizes.append(processes)
         return ThreadPoolExecutor(2)
 
@@ -154,3 +155,12 @@ def test_workers_do_not_run_the_script_that_started_them(tmp_path):
     )
     run = subprocess.run([sys.executable, script], capture_output=True, text=True)
     assert run.stdout.splitlines() == ["begun", "row 2"], run.stderr
+
+
+def test_cancelling_stops_workers_in_mid_task():
+    outcomes = {}
+    tasks = {"quick": int, "endless": lambda threads: time.sleep(600)}
+    scheduling.run_locally(
+        tasks, outcomes.__setitem__, 2, is_cancelled=lambda: bool(outcomes)
+    )
+    assert outcomes == {"quick": 1}

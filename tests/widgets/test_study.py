@@ -20,6 +20,7 @@ from napari_echowall.batch import run_study
 from napari_echowall.batch.worklist import Worklist
 from napari_echowall.core.simulate import apical_loop, short_axis_loop
 from napari_echowall.recipe import Recipe
+from napari_echowall.widgets.study import track_all
 from napari_echowall.widgets.study.reviewing import Reviewing
 
 Key = Qt.Key
@@ -314,3 +315,12 @@ def test_another_chamber_does_not_replace_a_rows_track(reader, table):
     reader.press("Left atrium")
     assert reader.session.case.chamber == "lv"
     assert "a row for each chamber" in reader.message
+
+
+def test_track_all_gives_many_rows_to_workers(reader, table, monkeypatch):
+    monkeypatch.setattr("napari_echowall.batch.scheduling.CPU_COUNT", 2)
+    monkeypatch.setattr(track_all, "_FEWEST_FOR_PROCESSES", 2)
+    monkeypatch.setattr(Recipe, "track", None)  # Only in this process.
+    open_tracked(reader, table)
+    assert reader.session.track is not None
+    assert results(reader)["tracked_by"].tolist() == ["spdaf", "spdaf"]

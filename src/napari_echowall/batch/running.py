@@ -55,10 +55,15 @@ def run_row(
         outcome = Outcome(problem=f"An unexpected fault ({cause}). Please report it.")
         if lacks_memory(error):
             outcome.problem = "It ran out of memory. Run again with fewer workers."
+    note_failure(row, files, outcome)
+    return outcome
+
+
+def note_failure(row: Row, files: CaseFiles, outcome: Outcome) -> None:
+    """Keep why a row failed, in place of any report that it had."""
     with contextlib.suppress(EchowallError, OSError):
         files.forget_outputs()
         _save_outcome(outcome, files, glance(row, files))
-    return outcome
 
 
 def saved_outcome(row: Row, files: CaseFiles) -> tuple[Outcome, Review] | None:

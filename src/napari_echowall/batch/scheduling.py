@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -24,7 +25,7 @@ _CRASHED = (
     "Its worker was killed, or crashed. If the loop is very long, run again with "
     "fewer workers; otherwise export it again."
 )
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _POLL_SECONDS = 10, 0.05
 _WINDOWS_PROCESSES = 61
 """The most that a process pool can wait on there."""
 
@@ -34,11 +35,12 @@ def run_locally(
     finished: Finished,
     workers: int | None,
     meanwhile: Callable[[], object] = lambda: None,
+    is_cancelled: Callable[[], bool] = lambda: False,
 ) -> None:
     """Run each task in a process of this machine. No port is opened.
 
     With one worker, the process is this one. Otherwise `meanwhile` is called while the
-    workers start.
+    workers start, and they are stopped in mid-task once `is_cancelled`.
     """
     if workers is not None and workers < 1:
         raise EchowallError(f"workers is {workers}. Give 1 or more, or leave it out.")
@@ -60,7 +62,7 @@ def run_locally(
         if workers == 1:
             dask.local.get_sync(graph, names, callbacks=callbacks)
             return
-        with _pool(processes) as pool:
+        with _pool(processes, is_cancelled) as pool:
             meanwhile()
             dask.multiprocessing.get(
                 graph,
@@ -71,30 +73,43 @@ def run_locally(
                 callbacks=callbacks,
             )
 
-    while left:
+    suspects: list[str] = []
+    while left and not is_cancelled():
+        alone = suspects.pop(0) if suspects else None
         try:
-            run(list(left))
+            run(list(left) if alone is None else [alone])
         except BrokenProcessPool:
-            # Any row that was under way may be to blame, so each is tried alone.
-            for name in sorted(running or left):
-                try:
-                    run([name])
-                except BrokenProcessPool:
-                    after(name, Outcome(problem=_CRASHED))
+            if alone is None:
+                # Any row that was under way may be to blame, so each is tried alone.
+                suspects = sorted(running or left)
+            elif not is_cancelled():
+                after(alone, Outcome(problem=_CRASHED))
 
 
 @contextlib.contextmanager
-def _pool(processes: int) -> Iterator[ProcessPoolExecutor]:
-    context = WorkerContext()
-    # Workers leave when this pipe closes: on an error here, or if we are killed.
+def _pool(
+    processes: int, is_cancelled: Callable[[], bool]
+) -> Iterator[ProcessPoolExecutor]:
+    context, ended = WorkerContext(), threading.Event()
+    # Workers leave when this pipe closes: at our word, or if we are killed.
     lifeline, held = context.Pipe(duplex=False)
+
+    def hold() -> None:
+        with held:
+            while not (ended.wait(_POLL_SECONDS) or is_cancelled()):
+                pass
+
     pool = ProcessPoolExecutor(
         processes, context, start_worker, (lifeline, context.Lock())
     )
-    with pool, lifeline, held:
-        for _ in range(processes):  # A pool starts a process only for a task.
-            pool.submit(int)
-        yield pool
+    with lifeline, pool:
+        threading.Thread(target=hold, daemon=True).start()
+        try:
+            for _ in range(processes):  # A pool starts a process only for a task.
+                pool.submit(int)
+            yield pool
+        finally:
+            ended.set()
 
 
 def run_on_cluster(tasks: Mapping[str, Task], finished: Finished, address: str) -> None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from . import scheduling
 from .entry import FAILED, Outcome
-from .running import unchanged_outcome
 from .worklist import Worklist
 
 if TYPE_CHECKING:
@@ -79,8 +78,7 @@ def run_study(
 
     def finished(name: str, outcome: Outcome) -> None:
         entry = entries[name]
-        work.reload(entry)
-        entry.outcome = outcome
+        work.take(entry, outcome)
         ended.append(name)
         state = "unchanged" if outcome.skipped else "done"
         if outcome.facts.get("corrected"):
@@ -94,13 +92,10 @@ def run_study(
 
     tasks = {}
     for name, entry in entries.items():
-        if entry.files is None:
-            continue
         # A worker takes seconds to start, which a row that is done need not wait for.
-        done = entry.outcome and unchanged_outcome(entry.row, entry.files, entry.loop)
-        if done:
-            finished(name, done)
-        else:
+        if outcome := work.unchanged(entry):
+            finished(name, outcome)
+        elif entry.files is not None:
             tasks[name] = work.task(entry)
     if scheduler is None:
         scheduling.run_locally(tasks, finished, workers, meanwhile=_import_summaries)

@@ -23,7 +23,7 @@ from .migration import upgrade_folder
 from .places import locate
 from .register import Register
 from .review import REJECTED, read_review
-from .running import run_row, saved_outcome
+from .running import note_failure, run_row, saved_outcome, unchanged_outcome
 from .table import Row, Verbatim, append_rows, read_study, relative, set_cells
 
 if TYPE_CHECKING:
@@ -124,6 +124,19 @@ class Worklist:
         """Return `run_row` for an identified row. It takes the number of threads."""
         assert entry.files is not None
         return functools.partial(run_row, entry.row, entry.files, entry.loop)
+
+    def unchanged(self, entry: Entry) -> Outcome | None:
+        """Return what a row's `task` would, if it has nothing to do."""
+        if entry.files is None or entry.outcome is None:
+            return None
+        return unchanged_outcome(entry.row, entry.files, entry.loop)
+
+    def take(self, entry: Entry, outcome: Outcome) -> None:
+        """Take in what a worker made of a row. One that crashed has saved nothing."""
+        self.reload(entry)
+        if entry.files and outcome.problem and entry.outcome != outcome:
+            note_failure(entry.row, entry.files, outcome)
+        entry.outcome = outcome
 
     def set_cells(self, entries: Sequence[Entry], **cells: Any) -> None:
         """Change cells in the table. The rows keep their cases."""

@@ -14,6 +14,7 @@ from ...batch.running import CancelledRunError, saved_outcome
 from ...batch.worklist import Worklist
 from ..model.jobs import CancelledError, Job
 from ..model.session import Session
+from .track_all import track_rows
 
 # Drawing a report holds Python's lock, so it waits until the reader pauses.
 _REST_MS = 1500
@@ -22,7 +23,7 @@ _LAST_WAIT_S = 20
 
 
 class Upkeep(QObject):
-    """Runs the batch's own rows on a thread.
+    """Runs the batch's own rows in the background.
 
     Signals
     -------
@@ -149,13 +150,7 @@ class Upkeep(QObject):
 
         with self._turn:
             work.identify(progress=lambda fraction: report(0))
-            for done, entry in enumerate(tracked):
-                report(done / len(tracked))
-                if entry.files is not None:
-                    work.task(entry)(
-                        None, progress=lambda f, n=done: report((n + f) / len(tracked))
-                    )
-                    work.reload(entry)
+            track_rows(work, tracked, report)
             for entry in list(work.entries):
                 report(1)
                 if (files := entry.files) is not None:
