@@ -19,6 +19,8 @@ class Panel(QWidget):
 
     SHOWS_RESULTS: ClassVar[bool] = False
     """Whether the wide dock should be open beside this panel."""
+    FOLLOWS_TRACK: ClassVar[bool] = True
+    """Whether each change of the track refreshes it."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -26,7 +28,8 @@ class Panel(QWidget):
         self._shown = False
         self._extras: list[QWidget] = []
         fill(self)
-        session.tracks.changed.connect(self.refresh_if_shown)
+        if self.FOLLOWS_TRACK:
+            session.tracks.changed.connect(self.refresh_if_shown)
 
     @property
     def shown(self) -> bool:

@@ -42,6 +42,8 @@ _OTHERS = {
 class ResultsDock(Panel):
     """Shows `Measured`. Get it with `Session.service`; `Dock` puts it in the window."""
 
+    FOLLOWS_TRACK = False
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._measured = measured = session.service(Measured)

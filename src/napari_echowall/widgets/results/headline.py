@@ -18,6 +18,8 @@ _PHASES = {"ed": "end-diastole", "es": "end-systole"}
 class Headline(Panel):
     """EF or area change, strain, and buttons that go to ED and ES."""
 
+    FOLLOWS_TRACK = False
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._measured = measured = session.service(Measured)
