@@ -163,3 +163,15 @@ def test_a_review_holds_for_the_track_that_was_judged(folder, quick):
     assert "Foreshortened" in second.files.report.read_text()
     folder.correct("a")
     assert folder.run().results["review"][0] == "unreviewed"
+
+
+def test_a_track_saved_while_the_loop_is_refused_is_measured(
+    folder, quick, hearts, monkeypatch
+):
+    def refuse_slowly(*_):
+        ew.save_track(hearts[0].truth, folder.out / "tracks/a.echowall")
+        raise ew.EchowallError("No ventricle was found.")
+
+    monkeypatch.setattr(Recipe, "track", refuse_slowly)
+    results = folder.run("file", "a.tif").results
+    assert (results["problem"][0], results["corrected"][0]) == ("", True)

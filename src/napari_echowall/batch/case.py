@@ -72,8 +72,9 @@ class OpenCase:
             try:
                 track = request.recipe.track(self.cine, threads, progress, request.file)
             except EchowallError as error:
-                if not files.has_work():  # Its numbers would pass for this row's.
-                    files.track.unlink(missing_ok=True)
+                if files.has_work():
+                    return
+                files.track.unlink(missing_ok=True)  # It would pass for this row's.
                 raise RefusedError(" ".join([str(error), *self.cine.notes])) from error
         with contextlib.suppress(_Kept), io.atomic.writing(files.track, True) as new:
             ew.save_track(request.applied(track, {}, track), new)
