@@ -84,12 +84,15 @@ class CaseFiles:
 
     def is_corrected(self) -> bool:
         """Tell whether there is a track that the batch did not make."""
-        return not (self.state / self.track_digest()).exists() and self.track.exists()
+        return self._is_users(self.track_digest())
 
     def has_work(self) -> bool:
         """Tell whether the user corrected or reviewed the case."""
-        reviewed = read_state(self.review).get("track") == self.track_digest()
-        return reviewed or self.is_corrected()
+        digest = self.track_digest()
+        return read_state(self.review).get("track") == digest or self._is_users(digest)
+
+    def _is_users(self, track_digest: str) -> bool:
+        return bool(track_digest) and not (self.state / track_digest).exists()
 
     def forget_outputs(self) -> None:
         """Remove what can be made again from the track, since it names the case."""
