@@ -157,7 +157,7 @@ class Cine(Calibrated):
             np.unique(np.linspace(0, len(usable) - 1, _SAMPLED_FRAMES).astype(int))
         ]
         sample = np.stack([self.read(index) for index in chosen])
-        if sample.min() == sample.max():
+        if all((each == sample.flat[0]).all() for each in sample):
             raise EchowallError(
                 "Every pixel has the same value, so there is nothing to measure. "
                 "Check that this is the right file or layer."

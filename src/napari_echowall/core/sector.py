@@ -5,6 +5,8 @@ detached marks are dropped, and the sector is the convex hull of the rest, which
 takes in a cavity or a dropout that is as black as the surround.
 """
 
+import math
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +44,8 @@ def find_sector(frames: np.ndarray, region: np.ndarray | None = None) -> np.ndar
     region : (rows, cols) array of bool, optional
         Where tissue can be.
     """
-    shown = frames.min(axis=(1, 2)) < frames.max(axis=(1, 2))
+    middle = frames.shape[1] // 2
+    shown = np.array([_varies(frame[middle]) or _varies(frame) for frame in frames])
     if shown.any() and not shown.all():  # Beside a blank frame, text seems to move.
         frames = frames[shown]
     darkest, brightest = frames.min(axis=0), frames.max(axis=0)
@@ -87,9 +90,9 @@ def outline(mask: np.ndarray) -> np.ndarray:
 def _corners(mask: np.ndarray) -> list[np.ndarray]:
     """The left and the right side of the hull of a mask's centres, from the top."""
     rows = np.flatnonzero(mask.any(axis=1))
-    shown, steps, sides = mask[rows], np.diff(rows), []
-    last = mask.shape[1] - 1 - shown[:, ::-1].argmax(axis=1)
-    for cols, rising in ((shown.argmax(axis=1), True), (last, False)):
+    first, steps, sides = mask.argmax(axis=1)[rows], np.diff(rows), []
+    last = mask.shape[1] - 1 - mask[:, ::-1].argmax(axis=1)[rows]
+    for cols, rising in ((first, True), (last, False)):
         # The slopes of a convex minorant are the isotonic regression of the slopes.
         kept: Any = [0]
         if len(steps):
@@ -111,21 +114,29 @@ def _grown(sides: list[np.ndarray], reach: float) -> np.ndarray:
     return np.vstack([chains[0], chains[1][::-1]])
 
 
+def _varies(pixels: np.ndarray) -> bool:
+    return bool(pixels.min() < pixels.max())
+
+
 def _above(image: np.ndarray, level: float) -> np.ndarray:
-    """Compare in the image's own type, which is many times faster for integers."""
-    return image > (level if image.dtype.kind == "f" else int(np.floor(level)))
+    return image > _comparable(level, image)
+
+
+def _comparable(level: float, image: np.ndarray) -> float:
+    """A level in the image's own type, which compares many times faster."""
+    return level if image.dtype.kind == "f" else math.floor(level)
 
 
 def _at_levels(
     image: np.ndarray, levels: list[float], ripple: float, black: float
 ) -> np.ndarray:
-    found = np.zeros(image.shape, bool)
+    masks = []
     for level in levels:
-        near = ~_above(image, level + ripple)
-        found |= (
+        near = image <= _comparable(level + ripple, image)
+        masks.append(
             near if level - ripple < black else near & _above(image, level - ripple)
         )
-    return found
+    return reduce(np.logical_or, masks)
 
 
 def _surround_levels(image: np.ndarray) -> list[float]:

@@ -17,6 +17,8 @@ MYOCARDIUM = 2
 ATRIUM = 3
 RELIABLE = 0.5
 """The least confidence at which a point, segment or beat is not marked."""
+UNSEEN = 0.4
+"""The factor on the confidence of a point that no image has placed."""
 POINT_COUNT = 64
 """Points on each wall of a track that the trackers make."""
 

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 
 from ..core.cine import Cine
-from ..core.contours.raster import to_mask
+from ..core.contours.raster import dice, to_mask
 from ..core.errors import EchowallError
 from ..core.evidence.locate import closer_look
 from ..core.evidence.maps import ENDO, EPI
@@ -109,7 +109,7 @@ def _dice(
             if wall is None
             else to_mask(wall / cine.pixel_size, truth.shape)
         )
-        scores.append(2 * np.sum(mask & truth) / (mask.sum() + truth.sum()))
+        scores.append(dice(mask, truth))
     return scores
 
 

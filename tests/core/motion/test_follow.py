@@ -69,9 +69,9 @@ def test_anchoring_stops_drift_and_keeps_a_weak_beat_weak():
         for anchor in (True, False)
     )
     errors = [
-        np.linalg.norm(w[last] - truth[last], axis=1).mean() for w in (anchored, free)
+        np.linalg.norm(w - truth, axis=-1)[last:].mean() for w in (anchored, free)
     ]
-    assert errors[0] < 1.5
+    assert errors[0] < 0.8
     assert errors[1] > 2 * errors[0]
     areas = geometry.area(anchored)
     change = 1 - areas[list(loop.es_frames)] / areas[list(loop.ed_frames[:10])]

@@ -33,7 +33,7 @@ def order_points(points: np.ndarray, closed: bool | None) -> tuple[np.ndarray, b
     if closed:
         return ring, True
 
-    _, axes = np.linalg.eigh(np.cov(spokes.T))
+    _, axes = np.linalg.eigh(spokes.T @ spokes)
     width, length = map(float, ellipse_axes(ring))
     elongation = length / width
     edges = np.roll(ring, -1, axis=0) - ring
@@ -52,7 +52,7 @@ def _distinct(points: np.ndarray) -> tuple[np.ndarray, bool]:
     """Drop double clicks; also tell whether the last click returned to the first."""
     size = np.ptp(points, axis=0).max() if len(points) else 0.0
     cells = np.rint(points / (1e-3 * size + 1e-9))
-    kept = np.sort(np.unique(cells, axis=0, return_index=True)[1])
+    kept = np.sort(np.unique(cells @ (1, 1j), return_index=True)[1])
     if len(kept) < 3:
         raise EchowallError(
             f"A contour needs at least 3 different points, and there are {len(kept)}. "

@@ -18,6 +18,12 @@ def to_mask(polygon: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return image.view(bool)
 
 
+def dice(first: np.ndarray, second: np.ndarray) -> float:
+    """Return the overlap of two masks, from 0 to 1; 0 if both are empty."""
+    sizes = np.count_nonzero(first) + np.count_nonzero(second)
+    return float(2 * np.count_nonzero(first & second) / (sizes or 1))
+
+
 def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Interpolate an image bilinearly at (..., 2) points; its border extends."""
     return sample_lines(image, points, points, 1)[..., 0]

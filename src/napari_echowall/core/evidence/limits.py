@@ -18,9 +18,9 @@ def lies_across_the_beam(network: Network, cine: Cine, window: Window) -> bool:
     Turned apex up it can pass for apical, but its walls echo otherwise and the packaged
     network misplaces them. A lab's own weights may know it.
     """
-    if network.closed or network.path != PACKAGED[False].resolve():
-        return False
     if abs(np.cos(window.angle)) > np.cos(_STEEPEST):
+        return False
+    if network.path != PACKAGED[False].resolve():
         return False
     # It is apical after all if the whole picture has been turned on its side.
     fan = cine.tissue[cine.tissue_box]

@@ -70,7 +70,7 @@ class Viewfinder:
     """Shows a network one window of any frame of a loop."""
 
     def __init__(self, network: Network, cine: Cine, window: Window) -> None:
-        self.network, self.window = network, window
+        self.network, self.cine, self.window = network, cine, window
         # Each row of the picture is a line, given by its first and its last pixel.
         ends = pixel_grid(INPUT_SIZE)[:, :: INPUT_SIZE - 1].swapaxes(0, 1)
         ends = window.from_pixels(ends, INPUT_SIZE) / cine.pixel_size

@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import os
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -56,14 +56,14 @@ class Network:
 def networks_for(weights: str | None) -> list[Network]:
     """Return what a `weights` setting offers: both packaged networks, one, or none."""
     if weights is None:
-        return [load_network(path) for path in PACKAGED.values()]
+        return [_packaged(closed) for closed in PACKAGED]
     return [] if weights.lower() == NO_NETWORK else [load_network(weights)]
 
 
 def network_for(weights: str | None, closed: bool) -> Network | None:
     """Return the network that `weights` gives for a view, refusing the other view's."""
     if weights is None:
-        return load_network(PACKAGED[closed])
+        return _packaged(closed)
     network = next(iter(networks_for(weights)), None)
     if network and network.closed != closed:
         raise EchowallError(
@@ -71,6 +71,11 @@ def network_for(weights: str | None, closed: bool) -> Network | None:
             f"this is a {AXES[closed]}. Give weights for it, or leave them out."
         )
     return network
+
+
+@cache
+def _packaged(closed: bool) -> Network:
+    return load_network(PACKAGED[closed])
 
 
 def load_network(path: str | Path) -> Network:

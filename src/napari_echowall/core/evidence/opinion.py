@@ -6,7 +6,7 @@ import numpy as np
 
 from ..cine import Cine
 from ..contours import geometry, spline
-from ..contours.raster import to_mask
+from ..contours.raster import dice, to_mask
 from .atrium import atrium_window
 from .limits import lies_across_the_beam
 from .locate import settle
@@ -32,7 +32,7 @@ _TOLERABLE = {True: 0.125, False: 0.083}
 class Opinion:
     """One frame's evidence on a `region`, with a `trust` above 0 and up to 1."""
 
-    network: Network
+    viewfinder: Viewfinder
     evidence: Evidence
     region: int
     trust: float
@@ -54,12 +54,12 @@ def consult(
         window = window if seen is None else seen.window
     if lies_across_the_beam(network, cine, window):
         return None
-    evidence = Viewfinder(network, cine, window).look(frame, sides=BOTH)
+    viewfinder = Viewfinder(network, cine, window)
+    evidence = viewfinder.look(frame, sides=BOTH)
     ours = to_mask(window.to_pixels(endo, evidence.size), (evidence.size,) * 2)
-    theirs = evidence.logits[region] > 0
-    dice = 2 * np.sum(ours & theirs) / (ours.sum() + theirs.sum() + 1)
-    trust = float(np.interp(dice, _AGREEMENT, (0, 1))) * presence(evidence)
-    return Opinion(network, evidence, region, trust) if trust > 0 else None
+    agreement = dice(ours, evidence.logits[region] > 0)
+    trust = float(np.interp(agreement, _AGREEMENT, (0, 1))) * presence(evidence)
+    return Opinion(viewfinder, evidence, region, trust) if trust > 0 else None
 
 
 def presence(evidence: Evidence) -> float:

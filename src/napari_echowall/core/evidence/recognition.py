@@ -28,7 +28,7 @@ _LONGEST_RING = 1.6
 _SURE_OF_VIEW, _SURE_OF_SIDE = 0.6, 0.9
 # Frames in which the ventricle is sought, and among which a ring or a long axis is
 # measured.
-_SOUGHT, _GLANCED, _SURVEYED = 3, 5, 16
+_SOUGHT, _GLANCED, _SURVEYED = 3, 5, 10
 # A frame this much less clear than the loop's usual one cannot be the key frame.
 _UNCLEAR = 0.015
 # End-diastole is at most this much longer or wider than the loop's usual frame.

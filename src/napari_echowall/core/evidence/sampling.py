@@ -8,18 +8,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..cine import Cine
 from ..contours import geometry
 from ..series import prominent_minima
 from .maps import BOTH, Evidence, Viewfinder
-from .network import Network
-from .window import Window
 
 # A window follows the heart in steps of this share of its side, so that one
 # window serves a whole beat and the network's small errors stay the same in it.
 _WINDOW_STEP = 0.16
 # A turn in the cavity's size counts from this share of its range, and of its radius.
 _PROMINENCE, _JITTER = 0.3, 0.02
+# The last frame repeats a turn that lies within this share of the travel before it.
+_CLOSE = 0.25
 
 
 def worth_a_look(wall: np.ndarray, travel: float) -> np.ndarray:
@@ -31,9 +30,11 @@ def worth_a_look(wall: np.ndarray, travel: float) -> np.ndarray:
     size = geometry.radius(wall)
     depth = max(_PROMINENCE * np.ptp(size), _JITTER * size[0])
     turns = [frame for way in (1, -1) for frame in prominent_minima(way * size, depth)]
-    chosen = sorted({0, len(wall) - 1, *turns})
     steps = np.sqrt((np.diff(wall, axis=0) ** 2).sum(axis=-1).mean(axis=-1))
     path = np.append(0, np.cumsum(steps)) / (travel * size[0])
+    chosen = sorted({0, *turns})
+    if len(chosen) == 1 or path[-1] - path[chosen[-1]] > _CLOSE:
+        chosen.append(len(wall) - 1)
     marks = [
         start + (stop - start) * part / math.ceil(stop - start)
         for start, stop in pairwise(path[chosen].tolist())
@@ -45,24 +46,19 @@ def worth_a_look(wall: np.ndarray, travel: float) -> np.ndarray:
 class Watcher:
     """Gives the evidence of any frame, through a window that stays with the heart."""
 
-    def __init__(
-        self,
-        network: Network,
-        cine: Cine,
-        window: Window,
-        shifts: np.ndarray,
-    ) -> None:
-        """`shifts` is (T, 2): how far the heart lies from where `window` has it."""
-        self._network, self._cine, self._window = network, cine, window
-        self._steps = np.rint(shifts / (_WINDOW_STEP * window.side)).astype(int)
-        self._viewfinder = lru_cache(maxsize=4)(self._make_viewfinder)
+    def __init__(self, viewfinder: Viewfinder, shifts: np.ndarray) -> None:
+        """`shifts` is (T, 2): how far the heart lies from where `viewfinder` has it."""
+        self._first, self._step = viewfinder, _WINDOW_STEP * viewfinder.window.side
+        self._steps = np.rint(shifts / self._step).astype(int)
+        self._viewfinder = lru_cache(maxsize=4)(self._moved)
 
     def look(self, frame: int, sides: Sequence[bool] = BOTH) -> Evidence:
         return self._viewfinder(*self._steps[frame]).look(frame, sides=sides)
 
-    def _make_viewfinder(self, *steps: int) -> Viewfinder:
-        centre = self._window.centre + np.multiply(
-            steps, _WINDOW_STEP * self._window.side
-        )
-        window = dataclasses.replace(self._window, centre=centre)
-        return Viewfinder(self._network, self._cine, window)
+    def _moved(self, *steps: int) -> Viewfinder:
+        first = self._first
+        if not any(steps):
+            return first
+        centre = first.window.centre + np.multiply(steps, self._step)
+        window = dataclasses.replace(first.window, centre=centre)
+        return Viewfinder(first.network, first.cine, window)

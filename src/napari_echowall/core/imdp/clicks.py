@@ -54,6 +54,14 @@ class SeedAndPins:
         return walls / pixel_size
 
 
+def seed_on_wall() -> EchowallError:
+    """Return the refusal of a seed that has a ventricle near it, but not round it."""
+    return EchowallError(
+        "The seed lies in or beyond the ventricle's wall. Click near the middle of "
+        "the cavity."
+    )
+
+
 def _offsets(walls: np.ndarray, pins: list[np.ndarray]) -> np.ndarray:
     """The smoothest (2, N) outward moves that take (2, N, 2) walls to their pins."""
     count, centre = walls.shape[1], walls[0].mean(axis=0)

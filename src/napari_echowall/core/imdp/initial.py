@@ -14,7 +14,7 @@ from ..contours.geometry import centroid, radius
 from ..errors import EchowallError
 from ..speckle.compression import Compression
 from ..speckle.texture import Texture
-from .clicks import SeedAndPins
+from .clicks import SeedAndPins, seed_on_wall
 from .logpolar import STEP, WEDGES, LogPolar
 from .programme import cheapest_ring
 from .scanlines import look_up, to_polar
@@ -147,10 +147,7 @@ def _choose(cavities: list[_Cavity], seed: np.ndarray, speckle: float) -> _Cavit
     best = min(cavities, key=lambda cavity: cavity.cost)
     angle, reach = to_polar(seed, best.polar.centre)
     if reach > _FARTHEST_SEED * best.polar.radii[best.ring[_wedge(angle)]]:
-        raise EchowallError(
-            "The seed lies in or beyond the ventricle's wall. Click near the middle "
-            "of the cavity."
-        )
+        raise seed_on_wall()
     return best
 
 

@@ -20,7 +20,7 @@ _THINNEST = 3
 _STIFFNESS = np.array([0.25, 0.5])
 # Harmonics up to this one, which give an off-centre oval, cost nothing.
 _FREE_HARMONIC = 2
-_LEVELS = [(2.0, 4, 4), (0.6, 3, 3), (0.15, 3, 3)]
+_LEVELS = [(2.0, 4, 4), (0.4, 3, 3)]
 # The rays that fill this share of the gap between scan-lines, and the samples of
 # what lies beyond the wall.
 _RAYS, _WEDGE, _BEYOND = 5, 0.6, 10

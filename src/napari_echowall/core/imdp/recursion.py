@@ -12,6 +12,7 @@ from ..contours.geometry import centroid, radius
 from ..contours.raster import sample
 from ..settings.imdp import ImdpSettings
 from ..speckle.compression import Compression
+from ..track import UNSEEN
 from ..work import Progress
 from .artefacts import find_artefacts
 from .programme import Cost, refine, scaled_stiffness
@@ -36,8 +37,6 @@ _BEYOND = 25
 # The paper's linear receiver saturates at about this many times the muscle's median
 # amplitude (its figure 2). Decompressed echoes must too, or the brightest rule.
 _SATURATION = 3.7
-# The factor on the confidence of a wall that no image has placed.
-_UNSEEN = 0.4
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -125,7 +124,7 @@ def rate_lines(cine: Cine, lines: RadialLines, found: LineEstimate) -> np.ndarra
     endo, epi = found.walls.swapaxes(0, 1)
     # Walls that only equation 13 holds apart have both gone to one edge.
     placed = (epi - endo > _THINNEST + 2) & cine.is_tissue(lines.points(endo))
-    return rate_contrast(np.log(found.reflectivities)) * np.where(placed, 1, _UNSEEN)
+    return rate_contrast(np.log(found.reflectivities)) * np.where(placed, 1, UNSEEN)
 
 
 def _within(positions: np.ndarray) -> np.ndarray:

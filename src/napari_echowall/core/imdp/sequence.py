@@ -19,7 +19,7 @@ from .learned import RADIUS, LineEvidence, PositionPrior
 from .scanlines import round_ring
 
 # The most radii that the wall travels between two frames that are looked at.
-_TRAVEL = 0.15
+_TRAVEL = 0.18
 # The least and most that the border can travel, as a multiple of the speckle's.
 _GAIN = (0.8, 2.2)
 # The least and most that the wall's area can grow, over the cavity's loss of area.

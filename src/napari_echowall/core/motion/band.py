@@ -43,8 +43,8 @@ class Level(NamedTuple):
     """How far outside the line they lie, in radii: usually, and at a hinge."""
 
 
-COARSE = Level(2, 9, 5, 2, (4.0, 2.0), 22, ((-0.03, 0.09),))
-FINE = Level(1, 19, 2, 10, (2.0, 1.2), 26, ((-0.075, 0.05), (0.07, 0.13)))
+COARSE = Level(2, 9, 4, 2, (4.0, 2.0), 22, ((-0.03, 0.09),))
+FINE = Level(1, 15, 2, 10, (2.0, 1.2), 26, ((-0.075, 0.05), (0.07, 0.13)))
 
 
 class Patches(NamedTuple):

@@ -5,6 +5,7 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 
 from ..series import quantile
+from ..track import UNSEEN
 from .links import Links
 from .walls import WallBands
 
@@ -24,8 +25,8 @@ _UNRELATED = 0.85
 _SUDDEN = 0.45
 # A wall this many radii outside its box on the key frame is at the grid's edge.
 _STRAYED = 0.7
-# Factors on the confidence of points that no image has placed.
-_LOST, _UNSEEN = 0.3, 0.4
+# The factor on the confidence of a wall that has been lost.
+_LOST = 0.3
 
 
 def rate_points(
@@ -61,10 +62,8 @@ def rate_points(
     deformed = np.delete(moved[:, 0], frame, axis=0).std(axis=1).sum(axis=1) / radius
     uncertainty *= np.interp(deformed, *_DEFORMATION)[:, np.newaxis]
     echo = np.maximum(inside, outside) / (quantile(outside, 0.5) + 1e-12)
-    rated = np.interp(echo, _FAINT, (_UNSEEN, 1)) / (
-        1 + (uncertainty / _TOLERABLE) ** 3
-    )
-    confidence = np.insert(rated, frame, 1, axis=0) * np.where(on_tissue, 1, _UNSEEN)
+    rated = np.interp(echo, _FAINT, (UNSEEN, 1)) / (1 + (uncertainty / _TOLERABLE) ** 3)
+    confidence = np.insert(rated, frame, 1, axis=0) * np.where(on_tissue, 1, UNSEEN)
     rest = walls.walls[0]
     beyond = np.abs(rest + moved[:, 0] - (rest.min(axis=0) + rest.max(axis=0)) / 2)
     strayed = (beyond - np.ptp(rest, axis=0) / 2).max(axis=(1, 2)) > _STRAYED * radius

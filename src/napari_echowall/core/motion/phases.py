@@ -16,7 +16,8 @@ from . import kernels
 from .pyramid import root_compressed
 from .walls import WallBands
 
-_SCALE = 4
+# The ventricle's radius in a thumbnail's pixels, and their least size in working ones.
+_RADIUS, _FINEST = 8, 2
 # How far the whole heart may have shifted, in ventricle radii.
 _REACH = 0.6
 # How much of the wall outside the contour is compared, likewise.
@@ -25,7 +26,7 @@ _RIM = 0.25
 # frame than the frames before and after it.
 _PROMINENCE = 0.3
 _SHORTEST_BEAT = 4
-_PARTNERS_PER_BEAT = 6
+_PARTNERS_PER_BEAT = 3
 
 
 class FrameSimilarity:
@@ -33,11 +34,12 @@ class FrameSimilarity:
 
     def __init__(self, walls: WallBands, frame: int) -> None:
         grid, self._black = walls.grid, walls.black
-        self._reach = max(round(_REACH * walls.radius / _SCALE), 2)
-        self.farthest = _SCALE * self._reach
-        rim = max(round(_RIM * walls.radius / _SCALE), 1)
+        self._scale = scale = max(walls.radius / _RADIUS, _FINEST)
+        self._reach = max(round(_REACH * walls.radius / scale), 2)
+        self.farthest = scale * self._reach
+        rim = max(round(_RIM * walls.radius / scale), 1)
         # A square, so that a whole thumbnail is one search window.
-        wall, step = grid.to_image(walls.walls[0]), _SCALE * grid.step
+        wall, step = grid.to_image(walls.walls[0]), scale * grid.step
         side = int((np.ptp(wall, axis=0) / step).max()) + 2 * (rim + self._reach) + 2
         origin = (wall.min(axis=0) + wall.max(axis=0) - (side - 1) * step) / 2
         self._grid = Grid(
@@ -59,7 +61,7 @@ class FrameSimilarity:
         kernels.compare_patches(template, windows, weights, 0, costs)
         best = np.column_stack(divmod(costs.reshape(count, -1).argmin(axis=1), size))
         brightness = (windows * self._cavity).sum(axis=1)
-        return costs.min(axis=(1, 2)), brightness, _SCALE * (best - self._reach)
+        return costs.min(axis=(1, 2)), brightness, self._scale * (best - self._reach)
 
     def _read(self, frames: np.ndarray) -> np.ndarray:
         thumbnails = self._grid.read_stack(frames).reshape(len(frames), -1)

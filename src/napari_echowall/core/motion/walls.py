@@ -18,8 +18,8 @@ from .band import (
 )
 from .pyramid import halved
 
-# The ventricle's radius on the working grid: 0.6 mm pixels for an adult.
-_RADIUS = 50
+# The ventricle's radius on the working grid: 0.7 mm pixels for an adult.
+_RADIUS = 42
 # Room for filling, drift and the search windows, in ventricle radii.
 _MARGIN = 1.0
 _SEARCH_MARGIN = 26

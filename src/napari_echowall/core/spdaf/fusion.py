@@ -4,9 +4,8 @@ import dataclasses
 
 import numpy as np
 
-from ..cine import Cine
 from ..contours import geometry, spline
-from ..evidence.maps import ATRIUM, ENDO, EPI, Evidence
+from ..evidence.maps import ATRIUM, ENDO, EPI, Evidence, Viewfinder
 from ..evidence.opinion import Opinion, along_wall, blur_at
 from ..evidence.sampling import Watcher
 from ..evidence.window import Window
@@ -28,26 +27,24 @@ _ROOM = 1.05
 class Fusion:
     """The scene in which S-PDAF follows a network's walls, and what it then yields."""
 
-    cine: Cine
     models: list[ShapeModel]
     frame: int
     opinion: Opinion
     normals: int
 
     def __post_init__(self) -> None:
-        inner, key = self.models[0], self.opinion.evidence
-        window = key.window
+        inner, viewfinder = self.models[0], self.opinion.viewfinder
+        known: Evidence | None = self.opinion.evidence
         if not inner.closed and self.opinion.region == ENDO:
-            side = Window.around(
-                inner.base[geometry.area(inner.base).argmax()], False
-            ).side
-            if side > _ROOM * window.side:
-                window = dataclasses.replace(window, side=side)
+            fullest = inner.base[geometry.area(inner.base).argmax()]
+            zoom = Window.around(fullest, False).side / viewfinder.window.side
+            if zoom > _ROOM:
+                window, known = viewfinder.window.varied(zoom), None
+                viewfinder = Viewfinder(viewfinder.network, viewfinder.cine, window)
         centres = inner.base.mean(axis=1)
-        network, shifts = self.opinion.network, centres - centres[self.frame]
-        self._watcher = Watcher(network, self.cine, window, shifts)
+        self._watcher = Watcher(viewfinder, centres - centres[self.frame])
         self._blurs: dict[int, np.ndarray] = {}
-        key = self._look(self.frame, key if window is key.window else None)
+        key = self._look(self.frame, known)
         edges = [
             EvidenceEdges(model, region, self.normals, self.frame, key)
             for model, region in zip(

@@ -21,9 +21,9 @@ from .shape import ShapeModel
 _RADIUS = 32
 # How far a wall may wander with no measured motion, in ventricle radii.
 _WANDER = 0.4
-# Close frames repeat each other's evidence. With measured motion, the wall
-# travels up to this many radii between searches, whatever the frame rate.
-_TRAVEL = 0.25
+# Close frames repeat each other's evidence, so measured motion carries the wall between
+# searches: these confidences, and the most radii that it may then travel.
+_TRAVEL = (0.5, 0.85), (0.06, 0.33)
 # A sharp border has a stroke on over this share of its normals. Clutter leaves half.
 _SHARP = 0.6
 
@@ -83,14 +83,16 @@ def is_sharp(scene: Scene, frame: int, settings: SpdafSettings) -> bool:
 def follow_strokes(
     scene: Scene,
     frame: int,
+    confidence: float,
     settings: SpdafSettings,
     workers: int | None,
     progress: Progress | None,
 ) -> tuple[np.ndarray, Measurements]:
     """Correct the scene's walls with strokes, both ways from the key `frame`.
 
-    Returns the (T, W, N, 2) walls, and the endocardium's measurements stacked by
-    frame, on square pixels. A frame that was not searched has NaN for its gates.
+    `confidence` is motion's. Returns the (T, W, N, 2) walls, and the endocardium's
+    measurements stacked by frame, on square pixels. A frame that was not searched has
+    NaN for its gates.
     """
     inner = scene.models[0]
     walls = np.stack([model.base for model in scene.models], axis=1)
@@ -110,7 +112,8 @@ def follow_strokes(
         ]
         observed = frames[1:].tolist()
         if inner.measured:
-            observed = frames[worth_a_look(inner.base[frames], _TRAVEL)][1:].tolist()
+            travel = float(np.interp(confidence, *_TRAVEL))
+            observed = frames[worth_a_look(inner.base[frames], travel)][1:].tolist()
         images = map_in_order(scene.read, observed, workers, part)
         for index, image in zip(observed, images, strict=True):
             seen, *_ = [wall.advance(index, image) for wall in filters]

@@ -14,6 +14,8 @@ _SAME, _STRANGE = 0.68, 0.55
 # A picture has come back when its correlation has recovered by this much.
 _RETURN = 0.2
 _BEATS_A_WINDOW, _SHORTEST_WINDOW = 6, 128
+# Fewer frames cannot hold a beat in each of two views, and the slide between.
+_SHORTEST_PASSAGE = 24
 _SAMPLES = 32
 _RECENT_SCENES = 4
 _LONGEST_SEARCH = 1000
@@ -23,8 +25,11 @@ def find_scenes(
     small: np.ndarray, active: np.ndarray, kept: np.ndarray, joins: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Number the views that the `kept` thumbnails show; also return their joins."""
+    unbroken = len(_runs(joins)) == 1
+    if unbroken and len(kept) < _SHORTEST_PASSAGE:
+        return np.zeros(len(kept), int), joins
     anatomy, joins = WallPatterns(active), joins.copy()
-    if len(kept) <= _SHORTEST_WINDOW and len(_runs(joins)) == 1:
+    if unbroken and len(kept) <= _SHORTEST_WINDOW:
         # A slide into another view would leave the ends unlike.
         first, last = anatomy.patterns(small[kept[[0, -1]]])
         if np.vdot(first, last) >= _STRANGE:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..series import quantile
+from ..work import kernel, read_only
 
 _BLOCKS_ACROSS = 64
 _ROWS_A_BLOCK = 4
@@ -25,18 +26,30 @@ def thumbnails(frames: Any, chosen: Sequence[int]) -> np.ndarray:
     tall, wide = (max(size // _BLOCKS_ACROSS, 1) for size in (rows, cols))
     small = np.empty((len(chosen), rows // tall, cols // wide), np.float32)
     every = -(-tall // _ROWS_A_BLOCK)
-    height, width = small.shape[1] * tall, small.shape[2] * wide
-    # Bytes add up fastest as integers.
-    summed: Any = np.uint16 if frames.dtype == np.uint8 else np.float32
-    mean = np.full(wide, 1 / (wide * len(range(0, tall, every))), np.float32)
+    stored = np.uint8 if frames.dtype == np.uint8 else np.float32
+    line = np.empty(small.shape[2] * wide, np.float32)
     for image, frame in zip(small, chosen, strict=True):
-        pixels = np.asarray(frames[int(frame)])
-        sums = pixels[:height:tall, :width].astype(summed)
-        for row in range(every, tall, every):
-            sums += pixels[row:height:tall, :width].astype(summed)
-        np.matmul(sums.astype(np.float32).reshape(-1, wide), mean, out=image.ravel())
+        pixels = read_only(frames[int(frame)], stored)
+        _block_means(pixels, tall, every, line, image)
     small[~np.isfinite(small)] = 0
     return small
+
+
+@kernel
+def _block_means(
+    pixels: np.ndarray, tall: int, every: int, line: np.ndarray, means: np.ndarray
+) -> None:
+    wide = len(line) // means.shape[1]
+    share = np.float32(1 / (wide * ((tall + every - 1) // every)))
+    for block in range(len(means)):
+        for row in range(0, tall, every):
+            for col in range(len(line)):
+                kept = line[col] if row else np.float32(0)
+                line[col] = kept + np.float32(pixels[block * tall + row, col])
+        for offset in range(wide):
+            for col in range(means.shape[1]):
+                kept = means[block, col] if offset else np.float32(0)
+                means[block, col] = kept + share * line[np.uint64(col * wide + offset)]
 
 
 def chunks(count: int) -> Iterator[slice]:
@@ -67,7 +80,8 @@ def active_blocks(small: np.ndarray) -> np.ndarray:
 
 def quiet_blocks(small: np.ndarray, kept: np.ndarray, active: np.ndarray) -> np.ndarray:
     """Tell which of the active blocks lie where the heart's walls pass least."""
-    spread = _blurred(small[sample(kept, 64)], 1.5).std(axis=0)
+    spread = _blurred(small[sample(kept, 64)], 1.5, step=2).std(axis=0)
+    spread = spread.repeat(2, 0).repeat(2, 1)[: len(active), : active.shape[1]]
     motion = _blurred(spread, 1.5)[active]
     return motion <= quantile(motion, 0.4)
 

@@ -14,13 +14,13 @@ from ..evidence.locate import (
     locate,
     roomy,
 )
-from ..evidence.maps import ENDO, EPI
+from ..evidence.maps import ENDO, EPI, Viewfinder
 from ..evidence.network import Network
 from ..evidence.opinion import blur_at, confidence_of
 from ..evidence.recognition import Recognised, at_its_fullest
 from ..evidence.sampling import Watcher
 from ..evidence.walls import outline
-from ..imdp.clicks import SeedAndPins
+from ..imdp.clicks import SeedAndPins, seed_on_wall
 from ..imdp.inspection import reflectivities
 from ..imdp.learned import RADIUS, LineEvidence
 from ..imdp.scanlines import directions, in_batches, round_ring, to_polar
@@ -28,7 +28,7 @@ from ..imdp.sequence import estimate_sequence
 from ..motion import Followed
 from ..settings.imdp import ImdpSettings
 from ..speckle.compression import measure_speckle
-from ..track import POINT_COUNT
+from ..track import POINT_COUNT, UNSEEN
 from ..work import Progress, stage
 from .stages import Estimate, KeyFrame, MotionPlan
 
@@ -43,7 +43,6 @@ _PLACING = 0.04
 # Under the first of these confidences motion has lost the tissue; over the second
 # it has not. The evidence may still find the walls, but not the points along them.
 _LOST = (0.1, 0.35)
-_UNSEEN = 0.4
 
 
 def find_round_seed(
@@ -137,7 +136,7 @@ class EvidenceTracker:
         )
         return Estimate(
             walls,
-            confidence * np.where(cine.is_tissue(walls[:, 0]), 1, _UNSEEN),
+            confidence * np.where(cine.is_tissue(walls[:, 0]), 1, UNSEEN),
             key_frames=(clicks.frame,) if clicks and clicks.pinned else (),
             follows_tissue=True,
             motion=motion,
@@ -155,8 +154,9 @@ class EvidenceTracker:
         )
         centres = endo.mean(axis=1)
         window = roomy(sighting.window, sighting.network)
+        viewfinder = Viewfinder(sighting.network, self.cine, window)
         found = estimate_sequence(
-            Watcher(sighting.network, self.cine, window, centres - centres[key.frame]),
+            Watcher(viewfinder, centres - centres[key.frame]),
             endo,
             sure,
             float(geometry.radius(key.walls[1] * size)),
@@ -164,7 +164,7 @@ class EvidenceTracker:
             workers,
             progress,
         )
-        held = np.minimum(np.interp(sure, _LOST, (_UNSEEN, 1)), found.presence)
+        held = np.minimum(np.interp(sure, _LOST, (UNSEEN, 1)), found.presence)
         return found.walls / size, confidence_of(found.error, True) * held[
             :, np.newaxis
         ]
@@ -178,7 +178,4 @@ def _check_seed(seed: np.ndarray, *cavities: np.ndarray) -> None:
         edge = np.interp(angle, *to_polar(cavity, centre), period=2 * np.pi)
         if reach < _FARTHEST_SEED * edge:
             return
-    raise EchowallError(
-        "The seed lies in or beyond the ventricle's wall. Click near the middle of "
-        "the cavity."
-    )
+    raise seed_on_wall()

@@ -1,6 +1,7 @@
 """The stages of S-PDAF: a contour, its motion, and edge strokes."""
 
 import dataclasses
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ..settings.spdaf import SpdafSettings
 from ..spdaf.fusion import Fusion, grey_share
 from ..spdaf.kalman import Measurements
 from ..spdaf.shape import ShapeModel
-from ..spdaf.strokes import follow_strokes, is_sharp, scene_in_grey
+from ..spdaf.strokes import Scene, follow_strokes, is_sharp, scene_in_grey
 from ..work import Progress
 from .contours import first_contours, recognised_contours, weights_for
 from .stages import Estimate, KeyFrame, MotionPlan
@@ -27,7 +28,7 @@ _PLACING = 0.06
 # The share of the key frame's error that later evidence takes back by end-systole.
 _RECOVERED = 0.3
 # Where motion is this confident the border may be sharp, and grey profiles then place
-# it more finely than the network's coarse maps.
+# it more finely than motion or the network's coarse maps.
 _CLEAR = 0.9
 
 
@@ -76,26 +77,26 @@ class SpdafTracker:
             network, cine, key.frame, walls[key.frame, 0], region
         )
 
-        fusion, seen, error = None, None, np.zeros(confidence.shape)
-        seek = settings.strokes and len(cine) > 1
-        if seek and opinion and settings.features == "evidence":
-            fusion = Fusion(cine, models, key.frame, opinion, settings.normals)
-            walls, seen = follow_strokes(
-                fusion.scene, key.frame, settings, workers, progress
+        seen, error = None, np.zeros(confidence.shape)
+        fused = settings.strokes and settings.features == "evidence" and opinion
+        if settings.strokes and len(cine) > 1:
+            run = partial(
+                follow_strokes,
+                frame=key.frame,
+                confidence=float(confidence.mean()),
+                settings=settings,
+                workers=workers,
             )
-            if followed is not None:
-                walls, error = fusion.blend(walls, confidence)
-        # Where grey levels only stand in for the network, they must earn their place.
-        optional = settings.features == "evidence" and followed is not None
-        if seek and (confidence.mean() > _CLEAR if optional else fusion is None):
-            scene = scene_in_grey(cine, models, key.frame, settings, self.preset)
-            if not optional or is_sharp(scene, key.frame, settings):
-                grey, strokes = follow_strokes(
-                    scene, key.frame, settings, workers, None if fusion else progress
-                )
-                share = grey_share(strokes) ** (2 if fusion else 1) if followed else 1
+            if fused:
+                fusion = Fusion(models, key.frame, fused, settings.normals)
+                walls, seen = run(fusion.scene, progress=progress)
+                if followed:
+                    walls, error = fusion.blend(walls, confidence)
+            if scene := self._in_grey(models, key.frame, followed, bool(fused)):
+                grey, strokes = run(scene, progress=None if fused else progress)
+                share = grey_share(strokes) ** (2 if fused else 1) if followed else 1
                 walls, seen = walls + share * (grey - walls), seen or strokes
-        if seen and followed is None:
+        if seen and not followed:
             support = seen.probabilities.sum(axis=2)
             places = spline.even_positions(settings.normals, count, closed)
             confidence = spline.at_positions(support.T, places, closed).T.clip(0, 1)
@@ -104,7 +105,7 @@ class SpdafTracker:
         uncross(walls, closed, size)
         walls[key.frame], confidence[key.frame], error[key.frame] = key.walls, 1, 0
         if key.error is not None:
-            away = np.minimum(models[0].departure, 1) * (fusion is not None)
+            away = np.minimum(models[0].departure, 1) * bool(fused and seen)
             error = np.hypot(error, np.outer(1 - _RECOVERED * away, key.error))
         if motion and self.recognised:
             # No key frame holds end-diastole, so a correction must fade towards it.
@@ -125,6 +126,23 @@ class SpdafTracker:
             mirrored=mirrored,
             mirrored_in=mirrored_in,
         )
+
+    def _in_grey(
+        self,
+        models: list[ShapeModel],
+        frame: int,
+        followed: Followed | None,
+        fused: bool,
+    ) -> Scene | None:
+        """Return the grey features, if they were asked for or can add anything."""
+        settings = self.settings
+        make = partial(scene_in_grey, self.cine, models, frame, settings, self.preset)
+        if followed is None or settings.features != "evidence":
+            return None if fused else make()
+        if followed.confidence.mean() < _CLEAR:
+            return None
+        scene = make()
+        return scene if is_sharp(scene, frame, settings) else None
 
 
 def _in_image(record: Measurements, size: np.ndarray) -> dict[str, np.ndarray]:
