@@ -25,7 +25,7 @@ def describe(case: OpenCase, review: Review) -> Outcome:
     request, files, cine, track = case.request, case.files, case.cine, case.track()
     # Labels that were traced would only be compared with themselves.
     scored = None if track.method == "labels" else request.recipe.labels
-    labels = None if scored is None else ew.read_labels(scored, like=request.file)
+    labels = None if scored is None else ew.read_labels(scored, request.file, lazy=True)
     date = review.date or str(datetime.date.today())
     ew.write_report(
         files.report,

@@ -12,6 +12,7 @@ from qtpy.QtCore import QObject, Signal
 from qtpy.QtGui import QColor, QImage, QPixmap
 
 from ...core.errors import EchowallError
+from ...io.colour import to_grey
 from ...io.readers import open_stack
 from ...io.reading import reading
 from ..model.jobs import Job
@@ -74,12 +75,7 @@ def _small(path: Path) -> np.ndarray:
     """The middle square of a loop's first frame that is not blank."""
     with contextlib.suppress(EchowallError), reading(path), open_stack(path) as stack:
         frame = next(f for f in itertools.islice(stack.frames, 20) if np.ptp(f))
-        frame = (
-            frame
-            if stack.palette is None
-            else stack.palette.take(frame, 0, mode="clip")
-        )
-        grey = np.atleast_3d(frame).mean(axis=2) * (-1 if stack.inverted else 1)
+        grey = to_grey(frame, stack.palette) * (-1.0 if stack.inverted else 1.0)
         picture = Image.fromarray((grey - grey.min()).astype(np.float32))
         small = np.asarray(ImageOps.fit(picture, (SIDE, SIDE), Image.Resampling.BOX))
         return np.ascontiguousarray(255 * small / (small.max() or 1), np.uint8)
