@@ -47,3 +47,13 @@ def test_a_pixel_partly_off_the_tissue_is_not_tissue():
     grid = Grid(cine, np.full(2, 1.5), np.full(2, 4.0), (15, 20))
     assert grid.tissue[7, 3:10].all()
     assert not grid.tissue[:, 10:].any()
+
+
+@pytest.mark.parametrize("every_row", [1, 3])
+def test_a_stack_is_read_as_its_frames_are(every_row):
+    ramps = np.arange(3)[:, None, None] + np.indices((90, 80)).sum(axis=0)
+    cine = Cine(ramps.astype(np.uint8))
+    grid = Grid(cine, np.array([12.0, 9.5]), np.array([6.0, 6.0]), (7, 9), every_row)
+    places = grid.to_image(np.moveaxis(np.indices(grid.shape), 0, -1))
+    expected = np.array([2, 0, 1])[:, None, None] + places.sum(axis=-1)
+    np.testing.assert_allclose(grid.read_stack([2, 0, 1]), expected, atol=1e-3)

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from scipy.spatial import ConvexHull
 
 import napari_echowall as ew
-from napari_echowall.core.sector import find_sector
+from napari_echowall.core.contours import geometry
+from napari_echowall.core.sector import find_sector, outline
 
 
 def assert_matches(found, fan):
@@ -113,3 +115,12 @@ def test_real_sectors(data, real_files):
     assert tissue[250, 300]
     assert not tissue[490:].any()
     assert not tissue[:150, 680:].any()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_outline_is_the_convex_hull_of_the_pixels(seed):
+    mask = np.random.default_rng(seed).random((1 + 4 * seed, 30)) < 0.06
+    mask[0, 7] = True
+    corners = np.argwhere(mask)[:, None] + np.argwhere(np.ones((2, 2))) - 0.5
+    hull = ConvexHull(corners.reshape(-1, 2))
+    assert geometry.area(outline(mask)) == pytest.approx(hull.volume)

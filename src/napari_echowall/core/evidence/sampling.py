@@ -24,8 +24,8 @@ _CLOSE = 0.25
 def worth_a_look(wall: np.ndarray, travel: float) -> np.ndarray:
     """Return the frames of a (T, N, 2) wall that show something new.
 
-    They are its first and last, those where the cavity is largest and smallest in each
-    beat, and enough between them that it moves at most `travel` radii to the next.
+    They are its ends, those where the cavity is largest and smallest in each beat, and
+    enough between them that it moves about `travel` radii at most to the next.
     """
     size = geometry.radius(wall)
     depth = max(_PROMINENCE * np.ptp(size), _JITTER * size[0])

@@ -23,8 +23,8 @@ class SpdafSettings(EvidenceSettings):
     features: str = setting(
         "evidence",
         "What to seek along each normal: the network's border, the key frame's grey "
-        "profile, or a step from dark to bright. Profiles also stand in for a network "
-        "that is not believed.",
+        "profile, or a step from dark to bright. With the first, profiles are added "
+        "where the border is sharp.",
         choices=("evidence", "profile", "step"),
     )
     despeckle: str = setting(

@@ -36,7 +36,7 @@ def inspect_frame(track: Track, cine: Cine, frame: int) -> StrokeInspection:
     """Return the gates and strokes that the filter used on a frame.
 
     There are none on a frame that it did not search: the key frame and, with
-    measured motion, those on which the wall had hardly moved since the last search.
+    measured motion, most frames between the turns of a beat.
     """
     frame = check_frame(frame, len(track))
     strokes, probabilities, gates = [], [], np.empty((0, 2, 2))
