@@ -1,25 +1,19 @@
-"""Long-axis tracking: accuracy, drift, confidence and time, beside optical flow."""
+"""Long-axis tracking beside optical flow: accuracy, drift and confidence."""
 
 import dataclasses
+from functools import cache
 
 import camus
+import clips
 import numpy as np
 import pandas as pd
-from common import dice, parse_arguments, show, timed, trace_outline, track_flow
+from common import FLOWS, agreement, dice, run, trace_outline, track_flow
+from manual import publish, publish_table
 from scipy import ndimage
 
 import napari_echowall as ew
 from napari_echowall.core import simulate
 from napari_echowall.core.contours import geometry, raster, spline
-
-# Model-labelled points on frame 0 of repeated_beat.mp4, whose period is 50 frames.
-REPEATED_BEAT_POINTS = np.array(
-    [
-        [288, 255, 200, 145, 105, 92, 112, 160, 215, 258, 283],
-        [300, 273, 263, 262, 285, 325, 365, 395, 408, 400, 375],
-    ],
-    float,
-).T
 
 
 def spdaf(**settings):
@@ -38,29 +32,28 @@ def flow(method):
     return track
 
 
-TRACKERS = {
-    "default": spdaf(),
-    "DIS": flow("dis"),
-    "DIS ultrafast": flow("ultrafast"),
-    "paper": spdaf(preset="paper"),
-}
 ABLATIONS = {
-    "default": spdaf(),
-    "motion alone": spdaf(strokes=False),
-    "no network": spdaf(weights="none"),
-    "evidence alone": spdaf(motion=False),
-    "motion and grey steps": spdaf(features="step"),
-    "neither": spdaf(motion=False, strokes=False),
+    "Default": spdaf(),
+    "Motion alone (`strokes=False`)": spdaf(strokes=False),
+    "Evidence alone (`motion=False`)": spdaf(motion=False),
+    'Motion and grey profiles (`weights="none"`)': spdaf(weights="none"),
+    "Motion and grey steps": spdaf(features="step"),
+    "Neither": spdaf(motion=False, strokes=False),
 }
+TRACKERS = {
+    **ABLATIONS,
+    "`anchor=False`": spdaf(anchor=False),
+    "Paper": spdaf(preset="paper"),
+    **{method: flow(method) for method in FLOWS},
+}
+DRIFTING = ["Default", "`anchor=False`", "Paper"]
+# The frames in one beat of repeated_beat.mp4.
+PERIOD = 50
 
 
-def cine_of(case):
-    times = np.arange(len(case.frames)) / case.frame_rate
-    return ew.Cine(case.frames, case.spacing, times)
-
-
-def ejection_fraction(ed, es):
-    return 100 * (1 - camus.area_length_volume(es) / camus.area_length_volume(ed))
+@cache
+def cases(data):
+    return list(camus.sequences(data))
 
 
 def strain(ed, es):
@@ -69,38 +62,27 @@ def strain(ed, es):
 
 
 def scored(case, contours, frame):
-    """Score `frame` of contours, and their EF, against the expert's."""
-    expert = [camus.endocardium(case.labels[k], 64) for k in (case.ed, case.es)]
-    ours = contours[[case.ed, case.es]]
-    bias = ejection_fraction(*ours * case.spacing) - ejection_fraction(
-        *np.multiply(expert, case.spacing)
-    )
-    scores = camus.score(contours[frame], case.labels[frame] == 1, case.spacing)
-    strain_bias = strain(*ours * case.spacing) - strain(
-        *np.multiply(expert, case.spacing)
+    """Score `frame` of contours, and their EF and strain, against the expert's."""
+    ours = contours[[case.ed, case.es]] * case.spacing
+    expert = np.multiply(
+        [camus.endocardium(case.labels[k], 64) for k in (case.ed, case.es)],
+        case.spacing,
     )
     return {
-        **scores,
-        "ef_error": abs(bias),
-        "ef_bias": bias,
-        "strain_bias": strain_bias,
+        **camus.score(contours[frame], case.labels[frame] == 1, case.spacing),
+        "ef_bias": camus.ejection_fraction(*ours) - camus.ejection_fraction(*expert),
+        "strain_bias": strain(*ours) - strain(*expert),
     }
-
-
-def summary(name, scores):
-    table = pd.DataFrame(scores)
-    spread = {"ef_limits": 1.96 * table.ef_bias.std(), "worst_dice": table.dice.min()}
-    return {"": name, **table.mean(), **spread}
 
 
 def forwards(case, tracker):
     points = camus.endocardium(case.labels[case.ed])
-    return scored(case, tracker(cine_of(case), points, case.ed), case.es)
+    return scored(case, tracker(case.cine, points, case.ed), case.es)
 
 
 def backwards(case, tracker):
     points = camus.endocardium(case.labels[case.es])
-    return scored(case, tracker(cine_of(case), points, case.es), case.ed)
+    return scored(case, tracker(case.cine, points, case.es), case.ed)
 
 
 def every_fourth(case, tracker):
@@ -120,7 +102,7 @@ def off_by_1_mm(case, points, draw=0):
 def points_off(case, tracker):
     exact = camus.endocardium(case.labels[case.ed])
     draws = (off_by_1_mm(case, exact, draw) for draw in range(3))
-    tracks = (tracker(cine_of(case), points, case.ed) for points in draws)
+    tracks = (tracker(case.cine, points, case.ed) for points in draws)
     return pd.DataFrame([scored(case, track, case.es) for track in tracks]).mean()
 
 
@@ -140,54 +122,110 @@ def tall_pixels(case, tracker):
     return scored(case, tracker(cine, points, case.ed) * (2, 1), case.es)
 
 
+@cache
+def scores(data, protocol, name):
+    return pd.DataFrame([protocol(case, TRACKERS[name]) for case in cases(data)])
+
+
+def best_flow(data, protocol):
+    return max(FLOWS, key=lambda name: scores(data, protocol, name).dice.mean())
+
+
+def no_clicks(case):
+    track = ew.track_auto(case.cine)
+    right = track.view == f"a{case.name[-3]}c"
+    return scored(case, track.endo, case.es) | {"view_right": right}
+
+
+def three_clicks(case, draw):
+    clicks = off_by_1_mm(case, camus.landmarks(case.labels[case.ed]), draw)
+    return scored(case, spdaf()(case.cine, clicks, case.ed), case.es)
+
+
+def in_brief(table):
+    return f"Dice {table.dice.mean():.2f}; EF {agreement(table.ef_bias)}"
+
+
 def accuracy(data):
-    cases = list(camus.sequences(data))
-    for title, protocol in {
-        "11 points at ED, scored at ES": forwards,
-        "ES to ED": backwards,
-        "Every fourth frame": every_fourth,
-        "Points 1 mm off, three draws each": points_off,
-        "No spacing or timing": uncalibrated,
-        "Turned by 90 degrees": turned,
-        "2:1 pixels": tall_pixels,
-    }.items():
-        rows = [
-            summary(name, [protocol(case, tracker) for case in cases])
-            for name, tracker in TRACKERS.items()
-        ]
-        show(f"CAMUS, {len(cases)} sequences: {title}", rows)
-
-
-def epicardium(data):
-    rows = []
-    for case in camus.sequences(data):
-        labels, cine = case.labels[case.ed], cine_of(case)
-        inner, outer = camus.endocardium(labels), camus.epicardium(labels)
-        truth = np.isin(case.labels[case.es], (1, 2))
-        row = {}
-        for name, given, preset in (
-            ("default", outer, "default"),
-            ("paper", outer, "paper"),
-            ("found, not given", "auto", "default"),
-        ):
-            track = ew.track_spdaf(cine, inner, case.ed, False, given, preset=preset)
-            row[name] = dice(track.to_labels(case.es) > 0, truth)
-        lines = [flow("dis")(cine, wall, case.ed)[case.es] for wall in (inner, outer)]
-        outline = np.concatenate([lines[0][:1], lines[1], lines[0][-1:]])
-        rows.append(row | {"DIS": dice(raster.to_mask(outline, truth.shape), truth)})
-    show("CAMUS: Dice of the epicardium at ES", [pd.DataFrame(rows).mean()])
-
-
-def three_clicks(data):
-    rows = []
-    for draw in range(5):
-        for case in camus.sequences(data):
-            clicks = off_by_1_mm(case, camus.landmarks(case.labels[case.ed]), draw)
-            contours = spdaf()(cine_of(case), clicks, case.ed)
-            rows.append(scored(case, contours, case.es))
-    show(
-        "CAMUS from three clicks 1 mm off, five draws each", [summary("default", rows)]
+    peer = best_flow(data, forwards)
+    found = pd.DataFrame(map(no_clicks, cases(data)))
+    starts = {
+        "No clicks": found,
+        "Three clicks, 1 mm off": pd.DataFrame(
+            three_clicks(case, draw) for draw in range(5) for case in cases(data)
+        ),
+        "11 points": scores(data, forwards, "Default"),
+        f"11 points, {peer}": scores(data, forwards, peer),
+        "11 points, paper": scores(data, forwards, "Paper"),
+    }
+    rows = [
+        {
+            "Start": name,
+            "Dice": f"{table.dice.mean():.3f}",
+            "Worst": f"{table.dice.min():.3f}",
+            "Mean, mm": f"{table.mean_mm.mean():.2f}",
+            "Hausdorff, mm": table.hausdorff_mm.mean(),
+            "EF error": table.ef_bias.abs().mean(),
+            "EF bias (limits)": agreement(table.ef_bias),
+            "Strain bias": table.strain_bias.mean(),
+        }
+        for name, table in starts.items()
+    ]
+    publish_table("apical", rows, {"Strain bias": "+.1f"})
+    publish("apical-views", f"{found.view_right.sum()} of {len(found)}")
+    publish("headline-apical-loops", in_brief(found))
+    publish(
+        "headline-apical-points",
+        f"{in_brief(starts['11 points'])}|"
+        f"Optical flow: {in_brief(scores(data, forwards, peer))}",
     )
+
+
+def epicardium_dice(case):
+    labels, cine = case.labels[case.ed], case.cine
+    inner, outer = camus.endocardium(labels), camus.epicardium(labels)
+    truth = np.isin(case.labels[case.es], (1, 2))
+    row = {}
+    for name, given, preset in (
+        ("Default", outer, "default"),
+        ("Paper", outer, "paper"),
+        ("found", "auto", "default"),
+    ):
+        track = ew.track_spdaf(cine, inner, case.ed, False, given, preset=preset)
+        row[name] = dice(track.to_labels(case.es) > 0, truth)
+    for name in FLOWS:
+        endo, epi = (
+            flow(name)(cine, wall, case.ed)[case.es] for wall in (inner, outer)
+        )
+        outline = np.concatenate([endo[:1], epi, endo[-1:]])
+        row[name] = dice(raster.to_mask(outline, truth.shape), truth)
+    return row
+
+
+def conditions(data):
+    compared = ["Default", "Paper", *FLOWS]
+    means = {
+        title: {name: scores(data, protocol, name).dice.mean() for name in compared}
+        for title, protocol in {
+            "From ES to ED": backwards,
+            "Every fourth frame": every_fourth,
+            "Points 1 mm off": points_off,
+            "No spacing or timing": uncalibrated,
+            "Turned by 90°": turned,
+            "2:1 pixels": tall_pixels,
+        }.items()
+    }
+    epicardium = pd.DataFrame(map(epicardium_dice, cases(data))).mean()
+    means["Epicardium, given at ED"] = epicardium
+    rows = []
+    for title, mean in means.items():
+        peer = max(FLOWS, key=mean.get)
+        ours = {name: mean[name] for name in ("Default", "Paper")}
+        rows.append(
+            {"Condition": title, **ours, "Flow": mean[peer], "Its setting": peer}
+        )
+    rows.append({"Condition": "Epicardium, found", "Default": epicardium["found"]})
+    publish_table("apical-conditions", rows, ".3f")
 
 
 def simulated_scores(loop, contours, frames):
@@ -199,31 +237,37 @@ def simulated_scores(loop, contours, frames):
 
 
 def ablation(data):
-    cases = list(camus.sequences(data))
     loops = [
         simulate.apical_loop(beats=3, decorrelation=speed, dropout=shadow, seed=seed)
         for seed, (speed, shadow) in enumerate([(1, 0), (3, 0.5), (6, 0), (6, 0.7)])
     ]
     rows = []
     for name, tracker in ABLATIONS.items():
-        row = {"": name}
-        for title, protocol in {"ED to ES": forwards, "ES to ED": backwards}.items():
-            scores = pd.DataFrame([protocol(case, tracker) for case in cases]).mean()
-            row |= {f"{title}: dice": scores.dice, f"{title}: EF": scores.ef_error}
         dices = [
             simulated_scores(loop, tracker(loop.cine, loop.points, 0), loop.es_frames)
             for loop in loops
         ]
-        rows.append(row | {"simulated ES: dice": np.mean(dices)})
-    show("What motion and the evidence contribute", rows)
+        rows.append(
+            {
+                "Stages": name,
+                "ED to ES": scores(data, forwards, name).dice.mean(),
+                "ES to ED": scores(data, backwards, name).dice.mean(),
+                "Simulated": np.mean(dices),
+                "Strain bias": scores(data, forwards, name).strain_bias.mean(),
+            }
+        )
+    styles = dict.fromkeys(rows[0], ".3f") | {"Strain bias": "+.1f"}
+    publish_table("apical-ablation", rows, styles)
 
 
-def uneven_beats(data, shortest, longest):
+def uneven_beats(beat, shortest, longest):
     """26 beats from one real one; also each beat's first frame, and every shift."""
-    beat = ew.read_cine(data / "apical/repeated_beat.mp4").frames[:50]
     rng = np.random.default_rng(0)
     lengths = rng.integers(shortest, longest + 1, 26)
-    phases = [*(k * 50 // length for length in lengths for k in range(length)), 0]
+    phases = [
+        *(k * len(beat) // length for length in lengths for k in range(length)),
+        0,
+    ]
     way = np.linspace(0, 1, len(phases))[:, np.newaxis]
     shifts = way * (12, -20) + 4 * np.sin(25 * way)
     frames = np.empty((len(phases), *beat.shape[1:]), np.uint8)
@@ -235,20 +279,29 @@ def uneven_beats(data, shortest, longest):
 
 
 def drift(data):
-    trackers = TRACKERS | {"no anchoring": spdaf(anchor=False)}
-    rows = []
-    for lengths in ((35, 65), (14, 24)):
-        cine, returns, shifts = uneven_beats(data, *lengths)
-        for name, tracker in trackers.items():
-            contours = tracker(cine, REPEATED_BEAT_POINTS, 0) - shifts[:, np.newaxis]
+    cine, points = clips.apical_loop(data, "apical/repeated_beat.mp4")
+    worst = pd.DataFrame(index=[*DRIFTING, *FLOWS])
+    for shortest, longest in (35, 65), (14, 24):
+        loop, returns, shifts = uneven_beats(cine.frames[:PERIOD], shortest, longest)
+        for name in worst.index:
+            contours = TRACKERS[name](loop, points, 0) - shifts[:, np.newaxis]
             start, *later = (
-                raster.to_mask(contours[k], cine.image_shape) for k in (0, *returns)
+                raster.to_mask(contours[k], loop.image_shape) for k in (0, *returns)
             )
-            dices = [dice(start, mask) for mask in later]
-            row = {"frames a beat": lengths, "": name}
-            rows.append(row | {"mean_dice": np.mean(dices), "worst_dice": min(dices)})
-    show("26 uneven beats made from a real one: returns to the first phase", rows)
+            worst.loc[name, f"{shortest} to {longest} frames a beat"] = min(
+                dice(start, mask) for mask in later
+            )
+    least = worst.min(axis=1)
+    peer = least[FLOWS].idxmax()
+    shown = worst.loc[[*DRIFTING, *dict.fromkeys([peer, *worst.loc[FLOWS].idxmax()])]]
+    publish_table("drift-replayed", shown.reset_index(names="Tracker"), ".3f")
+    publish(
+        "headline-drift",
+        f"Dice {least['Default']:.2f} with the start|Optical flow: {least[peer]:.2f}",
+    )
 
+
+def weak_beat(_):
     contraction = np.ones(26)
     contraction[13] = 0.5
     loop = simulate.apical_loop(
@@ -261,124 +314,89 @@ def drift(data):
         drift=(0.05, 0.1),
     )
 
-    def area_changes(contours):
+    def row_of(contours):
         areas = geometry.area(contours)
         change = 100 * (
             1 - areas[list(loop.es_frames)] / areas[list(loop.ed_frames[:26])]
         )
+        last = range(loop.ed_frames[25], len(contours))
         return {
-            "weak_beat_fac": change[13],
-            "least_other_fac": np.delete(change, 13).min(),
+            "Last beat's Dice": simulated_scores(loop, contours, last).mean(),
+            "Weak beat, %": change[13],
+            "Weakest other, %": np.delete(change, 13).min(),
         }
 
-    rows = [{"": "truth", "last_beat_dice": 1.0, **area_changes(loop.truth.endo)}]
-    for name, tracker in trackers.items():
-        contours = tracker(loop.cine, loop.points, 0)
-        last = range(loop.ed_frames[25], len(contours))
-        score = simulated_scores(loop, contours, last).mean()
-        rows.append({"": name, "last_beat_dice": score, **area_changes(contours)})
-    show("26 simulated beats with fresh speckle, one at half strength", rows)
+    table = pd.DataFrame(
+        {
+            name: row_of(TRACKERS[name](loop.cine, loop.points, 0))
+            for name in (*DRIFTING, *FLOWS)
+        }
+        | {"Truth": row_of(loop.truth.endo)}
+    ).T
+    peer = table.loc[FLOWS, "Last beat's Dice"].idxmax()
+    table = table.loc[[*DRIFTING, peer, "Truth"]].reset_index(names="Tracker")
+    styles = dict.fromkeys(table, ".1f") | {"Last beat's Dice": ".3f"}
+    publish_table("drift-simulated", table, styles)
 
 
 def mouse(_):
     loop = simulate.apical_loop(**simulate.MOUSE, angle=-90, outflow=True, beats=3)
-    rows = []
-    for name, tracker in TRACKERS.items():
-        contours = tracker(loop.cine, loop.points, 0)
-        dices = simulated_scores(loop, contours, range(1, len(contours)))
-        rows.append({"": name, "mean_dice": dices.mean(), "worst_dice": dices.min()})
-    show("A simulated mouse's long axis", rows)
+    means = {
+        name: simulated_scores(
+            loop, TRACKERS[name](loop.cine, loop.points, 0), range(1, len(loop.cine))
+        ).mean()
+        for name in ("Default", "Paper", *FLOWS)
+    }
+    peer = max(FLOWS, key=means.get)
+    publish(
+        "apical-mouse",
+        f"{means['Default']:.3f} ({peer} {means[peer]:.3f}, "
+        f"paper {means['Paper']:.3f})",
+    )
 
 
 def confidence(data):
+    """How much farther from the expert's line the least confident points lie."""
     rows = []
-    for case in camus.sequences(data):
-        points = camus.endocardium(case.labels[case.ed])
-        track = ew.track_spdaf(cine_of(case), points, case.ed)
+    for case in cases(data):
+        track = ew.track_spdaf(
+            case.cine, camus.endocardium(case.labels[case.ed]), case.ed
+        )
         expert = trace_outline(case.labels[case.es] == 1) * case.spacing
         errors, _ = geometry.project(track.endo[case.es] * case.spacing, expert, True)
         rows.append(pd.DataFrame({"error": errors, "trust": track.confidence[case.es]}))
-    sets = {"CAMUS at ES": pd.concat(rows)}
-    rows = []
-    for seed, shadow in enumerate((0, 0.5, 0.8, 1)):
-        loop = simulate.apical_loop(beats=2, dropout=shadow, seed=seed)
-        track = ew.track_spdaf(loop.cine, loop.points)
-        for ours, truth, trust in zip(
-            track.endo, loop.truth.endo, track.confidence, strict=True
-        ):
-            errors = geometry.project(ours, truth, False)[0] * loop.cine.spacing[0]
-            rows.append(pd.DataFrame({"error": errors, "trust": trust}))
-    sets["simulated, with dropout"] = pd.concat(rows)
-    rows = []
-    for name, table in sets.items():
-        least = table.nsmallest(len(table) // 10, "trust").error.mean()
-        mean = table.error.mean()
-        rows.append(
-            {
-                "": name,
-                "mean_mm": mean,
-                "least_confident_tenth_mm": least,
-                "ratio": least / mean,
-            }
-        )
-    show("Does low confidence mark the errors?", rows)
+    table = pd.concat(rows)
+    least = table.nsmallest(len(table) // 10, "trust")
+    publish("apical-confidence", f"{least.error.mean() / table.error.mean():.1f}")
 
 
 def correction(data):
     rows = []
-    for case in camus.sequences(data):
-        cine = cine_of(case)
+    for case in cases(data):
+        cine = case.cine
         start, drawn = (camus.endocardium(case.labels[k]) for k in (case.ed, case.es))
-        before = ew.track_spdaf(cine, start, case.ed)
-        after = ew.correct(before, cine, case.es, endo=drawn)
+        after = ew.correct(
+            ew.track_spdaf(cine, start, case.ed), cine, case.es, endo=drawn
+        )
         beside = case.es + np.sign(case.ed - case.es)
         at_es, at_next = after.to_labels([case.es, beside]) == 1
-        rows.append(
-            {
-                "dice_at_es": dice(at_es, case.labels[case.es] == 1),
-                "dice_with_next_frame": dice(at_es, at_next),
-                "ed_moved_px": np.abs(after.endo - before.endo)[case.ed].max(),
-            }
-        )
-    table = pd.DataFrame(rows).agg(["mean", "min", "max"]).reset_index(names="")
-    show("CAMUS corrected at ES with 11 points", table)
+        rows.append([dice(at_es, case.labels[case.es] == 1), dice(at_es, at_next)])
+    expert, neighbour = np.min(rows, axis=0)
+    publish(
+        "apical-correction",
+        f"{expert:.3f} with the expert and {neighbour:.3f} with the next frame",
+    )
 
 
-def speed(data):
-    trackers = TRACKERS | {
-        "no network": spdaf(weights="none"),
-        "Lucas-Kanade": flow("lk"),
-    }
-    seconds, frames = dict.fromkeys(trackers, 0.0), 0
-    for case in camus.sequences(data):
-        points = camus.endocardium(case.labels[case.ed])
-        frames += len(case.frames)
-        for name, tracker in trackers.items():
-            run = lambda: tracker(cine_of(case), points, case.ed)  # noqa: B023, E731
-            seconds[name] += timed(run)[1]
-    rows = [
-        {"": name, "ms_a_frame": 1e3 * s / frames, "speed_over_dis": seconds["DIS"] / s}
-        for name, s in seconds.items()
-    ]
-    show("Time on CAMUS, one thread, everything included", rows)
-
-
-PARTS = {
-    part.__name__: part
-    for part in (
+if __name__ == "__main__":
+    run(
+        __doc__,
         accuracy,
-        epicardium,
-        three_clicks,
+        conditions,
         ablation,
         drift,
+        weak_beat,
         mouse,
         confidence,
         correction,
-        speed,
     )
-}
-
-if __name__ == "__main__":
-    arguments = parse_arguments(__doc__, PARTS)
-    for name in arguments.only:
-        PARTS[name](arguments.data)

@@ -3,8 +3,10 @@
 import dataclasses
 
 import numpy as np
+import pandas as pd
 import SimpleITK as sitk
 from common import dice, trace_outline
+from PIL import Image
 from scipy import ndimage
 
 import napari_echowall as ew
@@ -58,6 +60,19 @@ def stills(data, phase):
         yield path.name.split(".")[0], image, labels, spacing
 
 
+def check_stills(data):
+    """Yield the index's row, the still and its labels, for the 96 unseen patients."""
+    index = pd.read_csv(data / "camus_224/index.csv")
+    index = index[index.file.str.match("check")]
+    # Constants of the inference were set on the first half of these patients.
+    index = index.assign(held_out=index.patient > index.patient.median())
+    for row in index.itertuples():
+        path = data / "camus_224" / row.file
+        image = np.array(Image.open(path).convert("L"))
+        labels = np.array(Image.open(path.with_stem(path.stem + "_gt")))
+        yield row, ew.Cine(image, (row.row_mm, row.col_mm)), labels
+
+
 def endocardium(labels, count=11):
     """Even points from hinge to hinge: where the cavity touches the myocardium."""
     outline = trace_outline(labels == 1)
@@ -87,6 +102,10 @@ def area_length_volume(contour):
     """Single-plane area-length volume of an open contour."""
     length = np.linalg.norm(contour - (contour[0] + contour[-1]) / 2, axis=1).max()
     return 8 * geometry.area(contour) ** 2 / (3 * np.pi * length)
+
+
+def ejection_fraction(ed, es):
+    return 100 * (1 - area_length_volume(es) / area_length_volume(ed))
 
 
 def score(contour, mask, spacing):

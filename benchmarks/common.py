@@ -1,4 +1,4 @@
-"""What the benchmarks share: arguments, timing, tables and the flow peers."""
+"""What the benchmarks share: arguments, timing, scores and the flow peers."""
 
 import argparse
 import os
@@ -11,9 +11,19 @@ import numpy as np
 import pandas as pd
 from skimage.measure import find_contours
 
+import napari_echowall as ew
 from napari_echowall.core.contours.raster import sample
 
 CROP_MARGIN = 60
+# OpenCV's presets, and the best of 18 settings of DIS and of 4 windows of Lucas-Kanade
+# on the CAMUS sequences. Each is a preset and, if that is changed, the patches' stride.
+DIS = {
+    "DIS ultrafast": (cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST, None),
+    "DIS dense": (cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST, 2),
+    "DIS fast": (cv2.DISOPTICAL_FLOW_PRESET_FAST, None),
+    "DIS medium": (cv2.DISOPTICAL_FLOW_PRESET_MEDIUM, None),
+}
+FLOWS = [*DIS, "Lucas-Kanade"]
 SIZES = {
     "small": (30, (240, 320)),
     "large": (500, (600, 800)),
@@ -33,6 +43,22 @@ def parse_arguments(description, parts=(), sizes=False):
     arguments = parser.parse_args()
     manual.dry_run = arguments.dry_run
     return arguments
+
+
+def run(description, *parts):
+    """Call the chosen parts of a benchmark, each with the data folder."""
+    parts = {part.__name__: part for part in parts}
+    arguments = parse_arguments(description, parts)
+    for name in arguments.only:
+        parts[name](arguments.data)
+
+
+def attempt(track, *arguments, **settings):
+    """The track, or None if it is refused."""
+    try:
+        return track(*arguments, workers=1, **settings)
+    except ew.EchowallError:
+        return None
 
 
 def timed(function, repeats=3, clock=time.process_time):
@@ -58,31 +84,45 @@ def dice(first, second):
     return 2 * np.sum(first & second) / (first.sum() + second.sum())
 
 
+def agreement(differences):
+    """Bland and Altman's bias, and in brackets their 95 % limits of agreement."""
+    bias, spread = np.mean(differences), 1.96 * np.std(differences, ddof=1)
+    low, high = (manual.figure(bias + side * spread, "+.0f") for side in (-1, 1))
+    return f"{manual.figure(bias, '+.1f')} ({low} to {high})"
+
+
+def mean_and_worst(errors):
+    errors = np.asarray(errors)
+    return f"{manual.figure(errors.mean())} ({manual.figure(errors.max())})"
+
+
+def count_of(flags):
+    return f"{np.sum(flags)}/{len(flags)}"
+
+
 def trace_outline(mask):
     """The largest region's boundary, by scikit-image and not by the product."""
     return max(find_contours(np.pad(mask, 1), 0.5), key=len)[:-1] - 1
 
 
-def track_flow(frames, contour, frame=0, method="dis"):
-    """Carry an (N, 2) contour through uint8 frames with OpenCV, on one thread.
+def track_flow(frames, contour, frame, method):
+    """Carry an (N, 2) contour through uint8 frames by one of `FLOWS`.
 
-    The flow is DIS ("dis" for its medium preset, or "ultrafast") or Lucas-Kanade
-    ("lk"), on the ventricle's crop.
+    OpenCV runs on one thread, and on the ventricle's crop.
     """
     cv2.setNumThreads(1)
     top, left = np.maximum(contour.min(axis=0) - CROP_MARGIN, 0).astype(int)
     bottom, right = (contour.max(axis=0) + CROP_MARGIN).astype(int)
-    dis = cv2.DISOpticalFlow_create(
-        cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST
-        if method == "ultrafast"
-        else cv2.DISOPTICAL_FLOW_PRESET_MEDIUM
-    )
+    if method in DIS:
+        preset, stride = DIS[method]
+        dis = cv2.DISOpticalFlow_create(preset)
+        dis.setPatchStride(stride or dis.getPatchStride())
 
     def crop(index):
         return np.ascontiguousarray(frames[index][top:bottom, left:right])
 
     def carry(points, source, target):
-        if method == "lk":
+        if method == "Lucas-Kanade":
             start = points[:, ::-1].astype(np.float32)
             moved, *_ = cv2.calcOpticalFlowPyrLK(
                 crop(source), crop(target), start, None, winSize=(31, 31)

@@ -1,8 +1,8 @@
 """Accuracy of dimensions along a line, and of an exam's strain, on simulated loops."""
 
-import numpy as np
 import pandas as pd
-from common import parse_arguments, show
+from common import mean_and_worst, run
+from manual import figure, publish_table
 
 import napari_echowall as ew
 from napari_echowall.core.simulate import MOUSE, apical_loop, short_axis_loop
@@ -26,19 +26,19 @@ def starts(loop, view):
     """The track from each kind of start that a user has in a view."""
     cine = loop.cine
     ways = {
-        "no click": lambda: ew.track_auto(cine, view, workers=1),
-        "both walls clicked": lambda: ew.track_spdaf(
+        "No clicks": lambda: ew.track_auto(cine, view, workers=1),
+        "Both walls clicked": lambda: ew.track_spdaf(
             cine, loop.points, epi_points=loop.epi_points, view=view, workers=1
         ),
-        "three clicks": lambda: ew.track_spdaf(
+        "Three clicks": lambda: ew.track_spdaf(
             cine, loop.landmarks(), epi_points="auto", view=view, workers=1
         ),
     }
-    del ways["three clicks" if view == "sax" else "no click"]
+    del ways["Three clicks" if view == "sax" else "No clicks"]
     return {name: way() for name, way in ways.items()}
 
 
-def dimensions():
+def dimensions(_):
     """Errors along the standard line, against the true walls on that same line."""
     rows = []
     for species, controls in SPECIES.items():
@@ -56,20 +56,21 @@ def dimensions():
                     parts = 100 * error[DIMENSIONS].abs() / true["lvid_d_mm"]
                     rows.append(
                         {
-                            "species": species,
-                            "view": view,
-                            "start": start,
-                            "cavity_pct": parts.filter(like="lvid").max(skipna=False),
-                            "walls_pct": parts.filter(regex="ivs|pw").max(skipna=False),
-                            "shortening": abs(error["fractional_shortening_pct"]),
+                            "Heart": species.title(),
+                            "View": f"`{view}`",
+                            "Start": start,
+                            "Cavity, %": parts.filter(like="lvid").max(skipna=False),
+                            "Walls, %": parts.filter(regex="ivs|pw").max(skipna=False),
+                            "Shortening, points": abs(
+                                error["fractional_shortening_pct"]
+                            ),
                         }
                     )
-    groups = pd.DataFrame(rows).groupby(["species", "view", "start"])
-    show("Mean error", groups.mean().reset_index())
-    show("Worst error", groups.agg(lambda errors: np.max(errors.values)).reset_index())
+    groups = pd.DataFrame(rows).groupby(["Heart", "View", "Start"])
+    publish_table("dimensions", groups.agg(mean_and_worst).reset_index())
 
 
-def territories():
+def territories(_):
     """Three apical views with one akinetic territory, against the true walls' exam."""
     rows = []
     for number, (weak, sixths) in enumerate(TERRITORIES.items()):
@@ -87,21 +88,24 @@ def territories():
                 each.segments.set_index("aha")["longitudinal_strain_pct"]
                 for each in (exam, true)
             )
+            weakest, others = strains[list(weak)].min(), strains.drop(list(weak)).max()
             rows.append(
                 {
-                    "start": start,
-                    "segments": weak,
-                    "global_error": exam.means[GLOBAL] - true.means[GLOBAL],
-                    "weak_at_best": strains[list(weak)].min(),
-                    "others_at_worst": strains.drop(list(weak)).max(),
-                    "truly_at_worst": truth.drop(list(weak)).max(),
-                    "doubtful": (exam.segments["status"] != "measured").sum(),
+                    "Start": start,
+                    "Global strain's error": exam.means[GLOBAL] - true.means[GLOBAL],
+                    "Weak pair, at strongest": weakest,
+                    "Weakest other": others,
+                    "Its truth": truth.drop(list(weak)).max(),
+                    "Margin": weakest - others,
                 }
             )
-    show("One weak territory", pd.DataFrame(rows).sort_values("start", kind="stable"))
+    table = pd.DataFrame(rows).groupby("Start").agg(span)
+    publish_table("territories", table.reset_index())
+
+
+def span(values):
+    return " to ".join(figure(end, ".1f") for end in (values.min(), values.max()))
 
 
 if __name__ == "__main__":
-    PARTS = {"dimensions": dimensions, "territories": territories}
-    for part in parse_arguments(__doc__, list(PARTS)).only:
-        PARTS[part]()
+    run(__doc__, dimensions, territories)

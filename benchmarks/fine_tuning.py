@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import tifffile
-from common import dice, show
+from common import dice, parse_arguments, timed
+from manual import publish_table
 
 import napari_echowall as ew
 from napari_echowall.core import simulate
@@ -59,8 +60,8 @@ def errors(loop, weights):
     """One less the Dice at ES, from no click and from three. A refusal scores 1."""
     frame, row = loop.es_frames[0], {}
     for name, track in {
-        "no click": lambda: ew.track_auto(loop.cine, weights=weights),
-        "three clicks": lambda: ew.track_spdaf(
+        "No clicks": lambda: ew.track_auto(loop.cine, weights=weights),
+        "Three clicks": lambda: ew.track_spdaf(
             loop.cine, loop.landmarks(), weights=weights
         ),
     }.items():
@@ -73,9 +74,9 @@ def errors(loop, weights):
 
 
 if __name__ == "__main__":
+    parse_arguments(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         table, weights = write_study(Path(scratch)), Path(scratch) / "mice.onnx"
-        start = time.perf_counter()
         command = [
             sys.executable,
             "-m",
@@ -85,11 +86,15 @@ if __name__ == "__main__":
             "-o",
             weights,
         ]
-        subprocess.run(command, check=True)
-        print(f"Training took {time.perf_counter() - start:.0f} s")
+        _, seconds = timed(
+            lambda: subprocess.run(command, check=True), 1, time.perf_counter
+        )
         loops = [mouse(seed) for seed in range(100, 100 + OTHERS)]
         rows = [
-            {"weights": name, **pd.DataFrame(errors(n, own) for n in loops).mean()}
-            for name, own in (("packaged", None), ("fine-tuned", weights))
+            {"Weights": name, **pd.DataFrame(errors(n, own) for n in loops).mean()}
+            for name, own in (
+                ("Packaged", None),
+                (f"Fine-tuned, in {seconds / 60:.0f} minutes", weights),
+            )
         ]
-    show(f"1 - Dice at ES, on {OTHERS} other mice", rows)
+    publish_table("fine-tuning", rows, ".3f")

@@ -1,35 +1,50 @@
-"""Accuracy of heart function from tracked loops, and the time that measuring takes."""
+"""Accuracy of heart function from tracked loops, beside optical flow."""
 
-import tempfile
+import sys
 from pathlib import Path
 
 import camus
 import numpy as np
 import pandas as pd
-from common import parse_arguments, show, timed, track_flow
+from common import FLOWS, count_of, run, track_flow
+from manual import figure, publish, publish_table
 
 import napari_echowall as ew
 from napari_echowall.core.contours import geometry, spline
 from napari_echowall.core.simulate import apical_loop, short_axis_loop
 
-LOOPS = {"short axis": short_axis_loop, "apical": apical_loop}
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/core/tracking"))
+import test_spoilt_loops
+
+LOOPS = {"Short axis": short_axis_loop, "Apical": apical_loop}
 AREA_CHANGES = (0.2, 0.35, 0.5, 0.65)
 HEART_RATES = (55, 72, 93, 118)
 BEATS = 3
+SPOILT_LOOPS, SHORTEST_CUT = 300, 2
 
 
 def trackers(cine, points, closed, frame=0):
-    """Our track, and that of DIS flow from the same first contour."""
+    """Our track, and those of optical flow from the same first contour."""
     ours = ew.track_spdaf(cine, points, frame, closed, workers=1)
-    flow = track_flow(cine.frames, ours.endo[frame], frame)
-    certain = np.ones(flow.shape[:2])
-    return {
-        "echowall": ours,
-        "DIS flow": ew.Track.of(cine, endo=flow, closed=closed, confidence=certain),
+    return {"S-PDAF": ours} | {
+        name: ew.Track.of(
+            cine,
+            endo=track_flow(cine.frames, ours.endo[frame], frame, name),
+            closed=closed,
+            confidence=np.ones_like(ours.confidence),
+        )
+        for name in FLOWS
     }
 
 
-def simulated():
+def with_best_flow(table, cost):
+    """Our rows, and each view's row of flow with the least `cost`."""
+    peers = cost.drop("S-PDAF", level="Tracker").groupby("View").idxmin()
+    ours = table.index.get_level_values("Tracker") == "S-PDAF"
+    return table[ours | table.index.isin(peers)].reset_index()
+
+
+def simulated(_):
     """Errors against the simulator's own walls, phases and heart rate."""
     rows = []
     for view, simulate in LOOPS.items():
@@ -52,33 +67,24 @@ def simulated():
                 beats = ew.measure(track).beats
                 rows.append(
                     {
-                        "tracker": name,
-                        "view": view,
-                        "true_fac": fac,
-                        "beats": len(beats),
-                        "fac_error": beats["fac_pct"].mean() - fac,
-                        "strain_error": beats[column].mean() - strain,
-                        "rate_error": beats["heart_rate_bpm"].mean() - rate,
+                        "View": view,
+                        "Tracker": name,
+                        "Beats right": len(beats) == BEATS,
+                        "Area change": beats["fac_pct"].mean() - fac,
+                        "Strain": beats[column].mean() - strain,
+                        "Heart rate": beats["heart_rate_bpm"].mean() - rate,
                     }
                 )
-    table = pd.DataFrame(rows)
-    show("Simulated loops of 3 beats", table.query("tracker == 'echowall'"))
-    show(
-        "Worst errors (targets: right count, FAC 4, strain 3, heart rate 3)",
-        [
-            {
-                "tracker": name,
-                "view": view,
-                "loops": len(group),
-                "right_count": (group["beats"] == BEATS).sum(),
-                **group.filter(like="_error").abs().max(skipna=False),
-            }
-            for (name, view), group in table.groupby(["tracker", "view"], sort=False)
-        ],
+    groups = pd.DataFrame(rows).groupby(["View", "Tracker"], sort=False)
+    worst = groups[["Area change", "Strain", "Heart rate"]].agg(
+        lambda errors: errors.abs().max(skipna=False)
     )
+    worst["Beats right"] = groups["Beats right"].agg(count_of)
+    table = with_best_flow(worst, worst["Area change"] + worst["Strain"])
+    publish_table("function", table, ".1f")
 
 
-def akinetic():
+def akinetic(_):
     """Whether the segment that holds a still sixth of the wall has the least strain."""
     rows = []
     for view, simulate in LOOPS.items():
@@ -94,24 +100,37 @@ def akinetic():
                 still = np.linalg.norm(middles - spot, axis=1).argmin()
                 rows.append(
                     {
-                        "tracker": name,
-                        "view": view,
+                        "View": view,
+                        "Tracker": name,
                         "found": strains.idxmax() == still,
                         "margin": strains[still] - strains.drop(still).max(),
                     }
                 )
-    groups = pd.DataFrame(rows).groupby(["tracker", "view"], sort=False)
-    show(
-        "One akinetic segment; the margin is in points of strain over the next worst",
-        groups.agg(
-            loops=("found", "size"),
-            found=("found", "sum"),
-            least_margin=("margin", "min"),
-        ).reset_index(),
-    )
+    groups = pd.DataFrame(rows).groupby(["View", "Tracker"], sort=False)
+    margins = groups.margin.min()
+    table = pd.DataFrame({"Found": groups.found.agg(count_of), "Least margin": margins})
+    publish_table("akinetic", with_best_flow(table, -margins), ".1f")
 
 
-def volumes():
+def spoilt(_):
+    trials = [
+        test_spoilt_loops.trial(seed, SHORTEST_CUT) for seed in range(SPOILT_LOOPS)
+    ]
+    verdicts = {
+        "right": "Right",
+        "no rate": "Right EF, no rate",
+        "doubtful": "No reliable beat",
+        "wrong": "Wrong",
+    }
+    rows = [
+        {"The loop holds": name}
+        | {title: trials.count((key, whole)) for key, title in verdicts.items()}
+        for name, whole in (("A whole clean beat", True), ("None", False))
+    ]
+    publish_table("spoilt", rows)
+
+
+def volumes(_):
     """Solids of revolution, 80 mm long, on 64 points at any angle."""
     turn = np.linspace(0, np.pi, 2001)
     cap = np.linspace(np.pi / 6, 11 * np.pi / 6, 2001)
@@ -135,7 +154,7 @@ def volumes():
             np.concatenate([[[drop, 20]], dome, [[-drop, -20]]]),
             np.pi * 20**2 * (60 + 2 / 3 * 20),
         )
-    rows = []
+    worst = {}
     angles = np.radians(np.arange(0, 360, 25))
     for name, (outline, exact) in shapes.items():
         line = spline.resample(outline.astype(float), False, 64) @ [1, 1j]
@@ -148,8 +167,9 @@ def volumes():
             spacing=(0.5, 0.25),
         )
         errors = 1e5 * ew.measure(track).frames["volume_discs_ml"] / exact - 100
-        rows.append({"shape": name, "worst_error_pct": errors[errors.abs().idxmax()]})
-    show("Volumes by discs (target: within 1 %)", rows)
+        worst[name] = errors.abs().max()
+    name = max(worst, key=worst.get)
+    publish("volumes", f"{figure(worst[name], '.1f')} % ({name})")
 
 
 def biplane(data):
@@ -174,58 +194,18 @@ def biplane(data):
             if len(views) == 2
         }
     ).T
-    show("Biplane EF on CAMUS", table.reset_index(names="patient"))
     errors = table.drop(columns="labels").sub(table["labels"], axis=0)
-    summary = {
-        "mean_error": errors.abs().mean(),
-        "bias": errors.mean(),
-        "worst": errors.abs().max(),
-    }
-    show(
-        "EF error (target: 4.5 on average)",
-        pd.DataFrame(summary).reset_index(names="tracker"),
-    )
-
-
-def speed():
-    """What follows tracking, against tracking: both walls, every frame labelled."""
-    rows = []
-    for shape, count in (((240, 320), 30), ((600, 800), 120)):
-        loop = apical_loop(shape=shape, frame_count=count)
-        rows.append({"loop": f"{count} of {shape}", **_times(loop)})
-    show("Milliseconds a frame, one thread (target: ratio under 1)", rows)
-
-
-def _times(loop):
-    labels = loop.truth.to_labels()
-    track, tracking = timed(
-        lambda: ew.track_spdaf(
-            loop.cine, loop.points, epi_points=loop.epi_points, workers=1
-        )
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "loop.echowall"
-        steps = {
-            "rasterise": track.to_labels,
-            "score": lambda: ew.compare(track, labels),
-            "measure": lambda: ew.measure(track).summary,
-            "save": lambda: ew.save_track(track, path, overwrite=True),
+    errors = errors[["S-PDAF", errors[FLOWS].abs().mean().idxmin()]]
+    summary = pd.DataFrame(
+        {
+            "Error": errors.abs().mean(),
+            "Bias": errors.mean(),
+            "Worst": errors.abs().max(),
         }
-        seconds = {name: timed(step)[1] for name, step in steps.items()}
-    each = {
-        name: 1000 * s / len(track)
-        for name, s in ({"track": tracking} | seconds).items()
-    }
-    return each | {"ratio": sum(seconds.values()) / tracking}
+    )
+    styles = {"Error": ".1f", "Bias": "+.1f", "Worst": ".1f"}
+    publish_table("biplane", summary.reset_index(names="Tracker"), styles)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (volumes, simulated, akinetic, speed)}
-    arguments = parse_arguments(__doc__, [*parts, "biplane"])
-    for name in arguments.only:
-        if name in parts:
-            parts[name]()
-        elif arguments.data is None:
-            print("\nBiplane EF needs the CAMUS sequences: give --data.")
-        else:
-            biplane(arguments.data)
+    run(__doc__, simulated, akinetic, spoilt, volumes, biplane)

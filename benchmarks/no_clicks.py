@@ -1,21 +1,17 @@
-"""Tracking with no clicks: accuracy, other scanners, refusals and confidence.
-
-python benchmarks/no_clicks.py --data FOLDER [--only stills loops ...]
-"""
+"""Stills and loops with no clicks: accuracy, other scanners and confidence."""
 
 import tempfile
 from functools import partial
 from pathlib import Path
 
-import apical
 import camus
+import clips
 import numpy as np
 import pandas as pd
-import short_axis
-from common import dice, parse_arguments, show
+from common import agreement, attempt, count_of, dice, run
+from manual import publish, publish_table
 from matplotlib.figure import Figure
 from perturbations import OF_IMAGES, Shown, grey_map
-from PIL import Image
 from scipy import ndimage
 
 import napari_echowall as ew
@@ -23,65 +19,65 @@ from napari_echowall.core.contours.geometry import with_closing_point
 from napari_echowall.core.contours.raster import to_mask
 from napari_echowall.core.track import RELIABLE
 
-# Constants of the inference were set on the first half of the check set's patients.
-TUNING_STILLS = 192
+
+def still_scores(row, cine, labels):
+    track = attempt(ew.track_auto, cine)
+    ours = track.to_labels(0) if track else np.zeros_like(labels)
+    lines = {"expert": camus.endocardium(labels, 64)}
+    lines |= {"ours": track.endo[0]} if track else {}
+    return {
+        **row._asdict(),
+        "endo": dice(ours == 1, labels == 1),
+        "epi": dice(ours > 0, np.isin(labels, (1, 2))),
+        "view_right": bool(track) and track.view == row.view,
+        "refused": not track,
+        **{
+            name: camus.area_length_volume(line * cine.spacing)
+            for name, line in lines.items()
+        },
+    }
 
 
-def check_stills(data):
-    index = pd.read_csv(data / "camus_224/index.csv")
-    for number, row in enumerate(index[index.file.str.match("check")].itertuples()):
-        path = data / "camus_224" / row.file
-        cine = ew.Cine(
-            np.array(Image.open(path).convert("L")), (row.row_mm, row.col_mm)
-        )
-        labels = np.array(Image.open(path.with_stem(path.stem + "_gt")))
-        yield row, "tuning" if number < TUNING_STILLS else "untouched", cine, labels
-
-
-def attempt(track, *arguments, **settings):
-    try:
-        return track(*arguments, workers=1, **settings)
-    except ew.EchowallError:
-        return None
+def ef_differences(table):
+    """Our EF less the expert's, for each patient's view that has both stills found."""
+    volumes = table.set_index(["phase", "patient", "view"])[["ours", "expert"]]
+    ef = 100 * (1 - volumes.loc["ES"] / volumes.loc["ED"])
+    return (ef.ours - ef.expert).dropna()
 
 
 def stills(data):
-    rows = []
-    for row, half, cine, labels in check_stills(data):
-        track = attempt(ew.track_auto, cine)
-        ours = np.zeros_like(labels) if track is None else track.to_labels(0)
-        rows.append(
-            {
-                "patients": half,
-                "phase": row.phase,
-                "endo": dice(ours == 1, labels == 1),
-                "epi": dice(ours > 0, np.isin(labels, (1, 2))),
-                "view right": track is not None and track.view == row.view,
-                "refused": track is None,
-            }
-        )
-    table = pd.DataFrame(rows)
-    groups = pd.concat([table, table.assign(patients="all")]).groupby(
-        ["patients", "phase"]
+    table = pd.DataFrame(still_scores(*still) for still in camus.check_stills(data))
+    groups = {"All 96": table, "Last 48": table[table.held_out]}
+    rows = [
+        {
+            "Patients": name,
+            "Phase": phase,
+            "Endocardium": own.endo.mean(),
+            "Worst found": own.endo[~own.refused].min(),
+            "Epicardium": own.epi.mean(),
+            "Refused": own.refused.sum(),
+            "View right": count_of(own.view_right),
+        }
+        for name, group in groups.items()
+        for phase, own in group.groupby("phase")
+    ]
+    publish_table("stills", rows, ".3f")
+    differences = {name: ef_differences(group) for name, group in groups.items()}
+    rows = [
+        {
+            "Patients": name,
+            "Pairs": len(own),
+            "EF error": own.abs().mean(),
+            "EF bias (limits)": agreement(own),
+        }
+        for name, own in differences.items()
+    ]
+    publish_table("stills-ef", rows)
+    ed, es = table.groupby("phase").endo.mean()
+    publish(
+        "headline-apical-stills",
+        f"Dice {ed:.2f} at ED, {es:.2f} at ES; EF {agreement(differences['All 96'])}",
     )
-    means = groups.mean().assign(worst=groups.endo.min())
-    show("CAMUS stills with no click", means.reset_index())
-
-
-def loops(data):
-    rows = []
-    for case in camus.sequences(data):
-        track = ew.track_auto(apical.cine_of(case))
-        right = track.view == f"a{case.name[-3]}c"
-        rows.append(apical.scored(case, track.endo, case.es) | {"view right": right})
-    show("CAMUS sequences with no click, at ES", [apical.summary("default", rows)])
-    rows = []
-    for name, cine, _, masks in short_axis.real_loops(data):
-        if masks:
-            walls = short_axis.stacked(ew.track_auto(cine))
-            scores = [short_axis.overlaps(walls[t], own) for t, own in masks.items()]
-            rows.append({"loop": name, **pd.DataFrame(scores).mean()})
-    show("Labelled short-axis loops with no click", rows)
 
 
 def tilted(frames, epi, degrees):
@@ -98,7 +94,7 @@ def scanners(data):
         "upside down": partial(tilted, degrees=180),
     }
     rows = []
-    for name, image, labels, _ in list(camus.stills(data, "ED"))[-24:]:
+    for _, image, labels, _ in list(camus.stills(data, "ED"))[-24:]:
         for change, apply in changes.items():
             shown = apply(image[np.newaxis], np.argwhere(np.isin(labels, (1, 2))))
             row = {"as": change, "dice": 0.0, "view right": False, "side right": False}
@@ -109,10 +105,15 @@ def scanners(data):
                     track.view == "a4c",
                 )
                 row["side right"] = track.mirrored == (change == "mirrored")
-            rows.append(row | {"still": name})
-    groups = pd.DataFrame(rows).drop(columns="still").groupby("as", sort=False)
-    table = groups.mean().assign(worst=groups.dice.min()).reset_index()
-    show("24 untouched four-chamber stills, changed, with no click", table)
+            rows.append(row)
+    table = pd.DataFrame(rows)
+    means = table.groupby("as").dice.mean()
+    publish(
+        "stills-changed",
+        f"{means['unchanged']:.3f} unchanged and at least {means.min():.3f} "
+        f"({means.idxmin()}), with the view right in {count_of(table['view right'])} "
+        f"and the side in {count_of(table['side right'])}",
+    )
 
 
 def other_loops(data):
@@ -133,17 +134,15 @@ def recognition(data):
     """Also draw contact sheets, outside the project, to be judged by eye."""
     rows, folder = [], Path(tempfile.mkdtemp(prefix="contact-sheets-"))
     for name, cine in other_loops(data):
-        rows.append({"loop": name, "view": "refused"})
+        view, text = "Refused", f"`{name}`"
         if track := attempt(ew.track_auto, cine):
-            beats = ew.measure(track).beats
-            rows[-1] |= {
-                "view": track.view,
-                "mirrored": track.mirrored,
-                "confidence": track.confidence.mean(),
-                "reliable beats": f"{beats.reliable.sum()} of {len(beats)}",
-            }
+            view = f"`{track.view}`" if track.view else "Unnamed"
+            text += f" {count_of(ew.measure(track).beats.reliable)}"
             contact_sheet(cine, track).savefig(folder / f"{name}.png")
-    show(f"Loops of other scanners with no click; pictures are in {folder}", rows)
+        rows.append({"View": view, "Loops": text})
+    table = pd.DataFrame(rows).groupby("View", sort=False).agg(", ".join)
+    publish_table("recognition", table.reset_index())
+    print(f"The contact sheets are in {folder}")
 
 
 def contact_sheet(cine, track, columns=8):
@@ -191,41 +190,36 @@ def confidence(data):
                     for frame, mask in masks.items()
                 )
 
-    for _, half, cine, labels in check_stills(data):
-        if half == "untouched":
-            add("stills", cine.frames, cine.aspect, {0: labels == 1})
-    for _, cine, middle, masks in short_axis.real_stills(data):
-        add("stills", cine.frames, 1, {0: masks[0]}, middle)
+    for row, cine, labels in camus.check_stills(data):
+        if row.held_out:
+            add("Stills", cine.frames, cine.aspect, {0: labels == 1})
+    for _, cine, middle, masks in clips.short_axis_stills(data):
+        add("Stills", cine.frames, 1, {0: masks[0]}, middle)
     for case in camus.sequences(data):
         add(
-            "loops",
+            "Loops",
             case.frames,
             1,
             {k: case.labels[k] == 1 for k in (case.ed, case.es)},
         )
-    for _, cine, seed, masks in short_axis.real_loops(data):
+    for _, cine, seed, masks in clips.short_axis_loops(data):
         if masks:
-            add("loops", cine.frames, 1, {t: own[0] for t, own in masks.items()}, seed)
+            add("Loops", cine.frames, 1, {t: own[0] for t, own in masks.items()}, seed)
     table, rows = pd.DataFrame(rows), []
     for kind, own in table.groupby("kind"):
-        for name, part in (("as they are", own[~own.spoiled]), ("and spoiled", own)):
+        for name, part in ((kind, own[~own.spoiled]), (f"{kind}, and spoiled", own)):
             marked = part.confidence < RELIABLE
-            bad, good = marked[part.dice < 0.8], marked[part.dice > 0.92]
             rows.append(
                 {
-                    "": f"{kind}, {name}",
-                    "frames": len(part),
-                    "rank correlation": part.dice.corr(part.confidence, "spearman"),
-                    "under 0.8, marked": f"{bad.sum()} of {len(bad)}",
-                    "over 0.92, marked": f"{good.sum()} of {len(good)}",
+                    "Frames": name,
+                    "Count": len(part),
+                    "Rank correlation": part.dice.corr(part.confidence, "spearman"),
+                    "Dice under 0.8, marked": count_of(marked[part.dice < 0.8]),
+                    "Over 0.92, marked": count_of(marked[part.dice > 0.92]),
                 }
             )
-    show("Confidence against Dice", rows)
+    publish_table("confidence", rows)
 
-
-PARTS = {p.__name__: p for p in (stills, loops, scanners, recognition, confidence)}
 
 if __name__ == "__main__":
-    arguments = parse_arguments(__doc__, list(PARTS))
-    for part in arguments.only:
-        PARTS[part](arguments.data)
+    run(__doc__, stills, scanners, recognition, confidence)

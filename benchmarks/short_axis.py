@@ -1,16 +1,14 @@
-"""Accuracy and time of IMDP on short-axis images, beside its peers.
+"""Accuracy of IMDP on short-axis images, beside a fixed circle and a snake."""
 
-python benchmarks/short_axis.py --data FOLDER [--only stills loops ...]
-"""
-
-import json
+from functools import cache
 from itertools import combinations, product
 
+import clips
 import numpy as np
 import pandas as pd
-from common import dice, parse_arguments, show, timed, track_flow
+from common import attempt, count_of, dice, mean_and_worst, run
+from manual import figure, publish, publish_table
 from perturbations import OF_IMAGES, OF_LOOPS
-from PIL import Image
 from scipy import ndimage
 from skimage.filters import gaussian
 from skimage.segmentation import active_contour
@@ -18,18 +16,21 @@ from skimage.segmentation import active_contour
 import napari_echowall as ew
 from napari_echowall.core.contours.geometry import area, centroid, project, radius
 from napari_echowall.core.contours.raster import to_mask
-from napari_echowall.core.contours.spline import through_points
 from napari_echowall.core.imdp.scanlines import directions
 from napari_echowall.core.simulate import paper_phantom, short_axis_loop
 from napari_echowall.core.simulate.controls import MOUSE
 
-WALLS = ("endo", "epi")
-# The stills' mean radii, as shares of the image's height: the best circle for them.
-CIRCLES = np.array([0.127, 0.215])
-# The best of several settings on the stills. Its defaults shrink a ring to a point.
-SNAKE = {"alpha": 5e-4, "beta": 0.1, "gamma": 0.05, "w_edge": 3, "max_num_iter": 100}
+WALLS = ("Endocardium", "Epicardium")
+# The circle's radii to choose from, as shares of the image's height.
+RADII = np.arange(0.08, 0.3, 0.005)
+# The snake's defaults shrink a ring to a point, and stiffer or smoother ones do worse.
+SNAKE = {"alpha": 5e-4, "beta": 0.1, "gamma": 0.05, "max_num_iter": 100}
+EDGE_WEIGHTS = (1, 3, 10)
+PRESETS = ("default", "paper")
 SEED_OFFSET = 4
 PHANTOM_SEEDS = 10
+# Of the phantoms in each figure of the IMDP paper.
+CONTRASTS = {5: 3.0, 7: 2.0, 8: 1.5}
 # The simulator's own spacing is 0.54 mm.
 SCANNERS = {
     "zoomed in": {"spacing": 0.4},
@@ -51,139 +52,193 @@ def imdp(cine, seed, **settings):
     return stacked(ew.track_imdp(cine, seed, workers=1, **settings))
 
 
-def paper(cine, seed):
-    return imdp(cine, seed, preset="paper")
-
-
-def circle(cine, seed):
-    rings = seed + cine.image_shape[0] * CIRCLES[:, None, None] * directions(64)
-    return np.broadcast_to(rings, (len(cine), *rings.shape))
-
-
-class Snake:
-    """scikit-image's snake from the circles, run only on the frames asked for."""
-
-    def __init__(self, cine, seed):
-        self.cine, self.start = cine, circle(cine, seed)[0]
-
-    def __getitem__(self, frame):
-        image = self.cine.read(frame).astype(float)
-        image = gaussian(image / image.max(), self.cine.image_shape[0] / 85)
-        return np.stack([active_contour(image, ring, **SNAKE) for ring in self.start])
-
-
-METHODS = {"default": imdp, "paper": paper, "circle": circle, "snake": Snake}
-
-
 def overlaps(walls, masks):
-    """Dice of each wall that has a mask."""
+    """Dice of each wall that has a mask. With no walls, as for a refusal, it is 0."""
     return {
-        name: dice(to_mask(wall, mask.shape), mask)
-        for name, wall, mask in zip(WALLS, walls, masks, strict=False)
+        name: 0.0 if walls is None else dice(to_mask(walls[n], mask.shape), mask)
+        for n, (name, mask) in enumerate(zip(WALLS, masks, strict=False))
     }
+
+
+def scored(track, masks, back=lambda walls: walls):
+    """Mean Dice of each wall, on the frames that have masks."""
+    walls = track and back(stacked(track))
+    scores = [overlaps(track and walls[t], own) for t, own in masks.items()]
+    return dict(pd.DataFrame(scores).mean())
 
 
 def distances(found, truth):
     """Each wall's mean distance, in both directions and over the frames."""
-    return [
-        np.mean(
+    return {
+        name: np.mean(
             [
                 [project(a, b, True)[0].mean(), project(b, a, True)[0].mean()]
                 for a, b in zip(found[:, wall], truth[:, wall], strict=True)
             ]
         )
-        for wall in range(2)
-    ]
-
-
-def side_by_side(rows, case):
-    table = pd.DataFrame(rows).pivot_table(index=case, columns="method", sort=False)
-    table.columns = [f"{method} {wall}" for wall, method in table.columns]
-    return table
-
-
-def real_loops(data):
-    folder = data / "short_axis"
-    for name, clip in json.loads((folder / "clips.json").read_text()).items():
-        cine = ew.read_cine(folder / name)
-        masks = {
-            int(frame): [
-                to_mask(
-                    through_points(np.array(points, float), True, 64), cine.image_shape
-                )
-                for points in outlines.values()
-            ]
-            for frame, outlines in clip.get("outlines", {}).items()
-        }
-        if "labels" in clip:
-            labels = np.asarray(ew.read_labels(folder / clip["labels"]))
-            masks = {t: [x == 1, x > 0] for t, x in enumerate(labels) if x.any()}
-        yield name, cine, np.array(clip["seed"], float), masks
-
-
-def real_stills(data):
-    for path in sorted((data / "short_axis_stills").glob("*_gt.png")):
-        labels = np.asarray(Image.open(path))
-        cine = ew.read_cine(path.with_name(path.name.replace("_gt", "")))
-        middle = np.argwhere(labels == 1).mean(axis=0)
-        yield path.stem[:-3], cine, middle, [labels == 1, labels > 0]
+        for wall, name in enumerate(WALLS)
+    }
 
 
 def masks_of(walls, cine):
     return [to_mask(wall, cine.image_shape) for wall in walls]
 
 
-def stills(data):
-    rows = []
-    for still, cine, middle, masks in real_stills(data):
-        for seed in middle + SEED_OFFSET * directions(4):
-            for name, method in METHODS.items():
-                try:
-                    scores = overlaps(method(cine, seed)[0], masks)
-                except ew.EchowallError:
-                    scores = dict.fromkeys(WALLS, 0.0)
-                rows.append({"still": still, "method": name, **scores})
-    table = side_by_side(rows, "still")
-    table.loc["mean"] = table.mean()
-    show("Dice on stills, mean of four clicks", table.reset_index())
-    rows = [
-        {
-            "phase": "ED" if "_ED_" in still else "ES",
-            "bias, %": 100 * (area(imdp(cine, seed)[0, 0]) / masks[0].sum() - 1),
-        }
-        for still, cine, middle, masks in real_stills(data)
-        for seed in middle + SEED_OFFSET * directions(4)
+def both_walls(scores):
+    return "/".join(f"{scores[wall]:.3f}" for wall in WALLS if pd.notna(scores[wall]))
+
+
+def circle(image, seed, share):
+    return seed + share * len(image) * directions(64)
+
+
+def snake(image, start, edge_weight):
+    smooth = gaussian(image / image.max(), len(image) / 85)
+    return active_contour(smooth, start, w_edge=edge_weight, **SNAKE)
+
+
+def at_its_best(method, settings, cases):
+    """The setting with the highest mean Dice on (image, click, mask), and each Dice."""
+    scores = {
+        setting: [
+            dice(to_mask(method(image, seed, setting), mask.shape), mask)
+            for image, seed, mask in cases
+        ]
+        for setting in settings
+    }
+    return max(scores.items(), key=lambda item: np.mean(item[1]))
+
+
+def peer_scores(cases):
+    """Rows for the circle and the snake, from (name, image, click, masks)."""
+    scores = {"Circle": {}, "Snake": {}}
+    for n, wall in enumerate(WALLS):
+        numbers = [k for k, case in enumerate(cases) if len(case[3]) > n]
+        own = [(*cases[k][1:3], cases[k][3][n]) for k in numbers]
+        share, circles = at_its_best(circle, RADII, own)
+        started = [
+            (image, circle(image, seed, share), mask) for image, seed, mask in own
+        ]
+        _, snakes = at_its_best(snake, EDGE_WEIGHTS, started)
+        scores["Circle"][wall] = pd.Series(circles, numbers)
+        scores["Snake"][wall] = pd.Series(snakes, numbers)
+    return [
+        {"case": cases[k][0], "Method": method, **row}
+        for method, walls in scores.items()
+        for k, row in pd.DataFrame(walls).iterrows()
     ]
-    table = pd.DataFrame(rows).groupby("phase").agg(["mean", "median"])
-    show("The cavity's area against the experts'", table.reset_index())
+
+
+def stills(data):
+    rows, cases = [], []
+    for name, cine, middle, masks in clips.short_axis_stills(data):
+        tracks = [("No clicks", attempt(ew.track_auto, cine))]
+        for seed in middle + SEED_OFFSET * directions(4):
+            cases.append((name, cine.read(0), seed, masks))
+            tracks.append(("One click", attempt(ew.track_imdp, cine, seed)))
+            tracks.append(("Paper", attempt(ew.track_imdp, cine, seed, preset="paper")))
+        for method, track in tracks:
+            row = {"case": name, "Method": method, **scored(track, {0: masks})}
+            excess = area(track.endo[0]) / masks[0].sum() - 1 if track else np.nan
+            rows.append(row | {"refused": not track, "area": 100 * excess})
+    table = pd.DataFrame(rows + peer_scores(cases))
+    methods = table.groupby("Method", sort=False)
+    means = methods[list(WALLS)].mean()
+    means["Worst still"] = (
+        table.groupby(["Method", "case"]).Endocardium.mean().groupby("Method").min()
+    )
+    means["Refused"] = pd.DataFrame(rows).groupby("Method").refused.agg(count_of)
+    publish_table("short-axis-stills", means.reset_index(), ".3f")
+
+    clicked = methods.get_group("One click")
+    ed, es = (clicked.area[clicked.case.str.contains("_ED_") == ed] for ed in (1, 0))
+    mean_ed, mean_es, median_ed, median_es = (
+        figure(value, "+.0f")
+        for value in (ed.mean(), es.mean(), ed.median(), es.median())
+    )
+    publish(
+        "short-axis-area",
+        f"{mean_ed} % at ED and {mean_es} % at ES "
+        f"(medians {median_ed} and {median_es})",
+    )
+    inner = means.Endocardium
+    publish(
+        "headline-short-axis-stills",
+        f"Dice {inner['No clicks']:.2f} with no clicks "
+        f"({means.Refused['No clicks']} refused), {inner['One click']:.2f} from one|"
+        f"The best fixed circle: {inner['Circle']:.2f}",
+    )
+
+
+@cache
+def tracked(data):
+    """Each real loop's name, frames, click and masks, and its default track."""
+    return [
+        (name, cine, seed, masks, ew.track_imdp(cine, seed))
+        for name, cine, seed, masks in clips.short_axis_loops(data)
+    ]
+
+
+def area_changes(contours, masks):
+    """Our area change between the two labelled frames, and theirs, in percent."""
+    es, ed = sorted(masks, key=lambda frame: masks[frame][0].sum())
+    return (
+        100 * (1 - area(contours[es]) / area(contours[ed])),
+        100 * (1 - masks[es][0].sum() / masks[ed][0].sum()),
+    )
 
 
 def loops(data):
-    rows = []
-    for loop, cine, seed, masks in real_loops(data):
-        for name, method in METHODS.items() if masks else ():
-            walls = method(cine, seed)
-            rows += [
-                {"loop": loop, "method": name, **overlaps(walls[frame], own)}
-                for frame, own in masks.items()
-            ]
-    show("Dice on loops' labelled frames", side_by_side(rows, "loop").reset_index())
+    rows, cases, changes, found = [], [], {}, []
+    for name, cine, seed, masks, track in tracked(data):
+        if not masks:
+            continue
+        name = f"`{name}`"
+        tracks = {
+            "No clicks": ew.track_auto(cine),
+            "One click": track,
+            "Paper": ew.track_imdp(cine, seed, preset="paper"),
+        }
+        rows += [
+            {"case": name, "Method": method, **scored(own, masks)}
+            for method, own in tracks.items()
+        ]
+        cases += [(name, cine.read(t), seed, own) for t, own in masks.items()]
+        changes[name] = area_changes(track.endo, masks)
+        found.append(np.subtract(*area_changes(tracks["No clicks"].endo, masks)))
+    scores = pd.DataFrame(rows + peer_scores(cases))
+    means = scores.groupby(["case", "Method"], sort=False).mean()
+    table = means.apply(both_walls, axis=1).unstack()[scores.Method.unique()]
+    table["Area change, %"] = {
+        name: "{:.0f} ({:.0f})".format(*pair) for name, pair in changes.items()
+    }
+    publish_table("short-axis-loops", table.reset_index(names="Loop"))
+    inner = means.Endocardium.groupby("Method").mean()
+    bias, low, high = (figure(f(found), "+.0f") for f in (np.mean, np.min, np.max))
+    publish(
+        "headline-short-axis-loops",
+        f"Dice {inner['No clicks']:.2f}; area change {bias} points (range {low} to "
+        f"{high})|The best fixed circle: {inner['Circle']:.2f}",
+    )
 
 
 def ablation(data):
     """What each stage adds, on the labelled loops and on fast-changing speckle."""
-    cases = [("real", *case[1:]) for case in real_loops(data) if case[3]]
+    cases = [
+        ("Real", cine, masks, track.endo)
+        for _, cine, _, masks, track in tracked(data)
+        if masks
+    ]
     for seed, change in enumerate([0.3, 0.45, 0.6, 0.7], start=200):
         loop = short_axis_loop(
             area_change=change, decorrelation=40, dropout=0.7, seed=seed
         )
         truth = stacked(loop.truth)
         masks = {t: masks_of(truth[t], loop.cine) for t in (0, loop.es_frames[0])}
-        cases.append(("simulated", loop.cine, loop.seed, masks))
+        cases.append(("Simulated", loop.cine, masks, imdp(loop.cine, loop.seed)[:, 0]))
     rows = []
-    for kind, cine, seed, masks in cases:
-        endo = imdp(cine, seed)[:, 0]
-        es, ed = sorted(masks, key=lambda frame: masks[frame][0].sum())
+    for kind, cine, masks, endo in cases:
+        ed = max(masks, key=lambda frame: masks[frame][0].sum())
         frames = [
             ew.Cine(cine.read(t), known_tissue=cine.tissue) for t in range(len(cine))
         ]
@@ -191,29 +246,29 @@ def ablation(data):
             imdp(*start)[0, 0] for start in zip(frames, centroid(endo), strict=True)
         ]
         carried = ew.track_spdaf(cine, endo[ed, ::4], ed, True, strokes=False).endo
-        stages = {"default": endo, "evidence alone": alone, "motion alone": carried}
+        stages = {"Default": endo, "Evidence alone": alone, "Motion alone": carried}
         for name, walls in stages.items():
             walls = np.array(walls)
-            areas = area(walls)
-            bias = masks[es][0].sum() / masks[ed][0].sum() - areas[es] / areas[ed]
-            scores = [overlaps(walls[t, None], own)["endo"] for t, own in masks.items()]
+            areas, bias = area(walls), np.subtract(*area_changes(walls, masks))
+            scores = [overlaps(walls[t, None], own[:1]) for t, own in masks.items()]
             rows.append(
                 {
-                    "loops": kind,
-                    "": name,
-                    "dice": np.mean(scores),
-                    "area change, bias": 100 * bias,
-                    "error": 100 * abs(bias),
-                    "jitter, %": 100 * np.abs(np.diff(areas, 2)).mean() / areas.max(),
+                    "Loops": kind,
+                    "Stages": name,
+                    "Dice": pd.DataFrame(scores).Endocardium.mean(),
+                    "Area change, bias": bias,
+                    "Error": abs(bias),
+                    "Jitter, %": 100 * np.abs(np.diff(areas, 2)).mean() / areas.max(),
                 }
             )
-    table = pd.DataFrame(rows).groupby(["loops", ""], sort=False).mean()
-    show("What motion and the evidence contribute", table.reset_index())
+    table = pd.DataFrame(rows).groupby(["Loops", "Stages"], sort=False).mean()
+    styles = dict(zip(table, (".3f", "+.1f", ".1f", ".1f"), strict=True))
+    publish_table("short-axis-ablation", table.reset_index(), styles)
 
 
-def simulated(data):
+def simulated(_):
     rows = []
-    for heart, controls in {"adult": {}, "mouse": MOUSE}.items():
+    for heart, controls in {"Adult": {}, "Mouse": MOUSE}.items():
         for seed, change in enumerate([0.2, 0.3, 0.4, 0.5, 0.6, 0.7], start=100):
             loop = short_axis_loop(
                 **controls,
@@ -227,39 +282,43 @@ def simulated(data):
             scale = loop.cine.pixel_size * 48 / controls.get("size", 48)
             frames = [loop.ed_frames[0], loop.es_frames[0]]
             truth = stacked(loop.truth)
-            for name, method in METHODS.items():
-                walls = method(loop.cine, loop.seed + np.array([3, -2]))
-                scored = frames if name == "snake" else range(len(truth))
-                found = np.array([walls[frame] for frame in scored])
-                endo, epi = distances(found * scale, truth[scored] * scale)
+            for preset in PRESETS:
+                walls = imdp(loop.cine, loop.seed + np.array([3, -2]), preset=preset)
                 (ed, es), (true_ed, true_es) = (
-                    [area(each[frame][0]) for frame in frames]
-                    for each in (walls, truth)
+                    area(each[frames, 0]) for each in (walls, truth)
                 )
-                points = 100 * abs(es / ed - true_es / true_ed)
                 rows.append(
                     {
-                        "heart": heart,
-                        "method": name,
-                        "endo mm": endo,
-                        "epi mm": epi,
-                        "area change": points,
+                        "Heart": heart,
+                        "Preset": preset,
+                        **distances(walls * scale, truth * scale),
+                        "Area change": 100 * abs(es / ed - true_es / true_ed),
                     }
                 )
-    table = (
-        pd.DataFrame(rows).groupby(["heart", "method"], sort=False).agg(["mean", "max"])
-    )
-    show("Errors on six simulated loops each", table.reset_index())
+    groups = pd.DataFrame(rows).groupby(["Heart", "Preset"])
+    publish_table("short-axis-simulated", groups.agg(mean_and_worst).reset_index())
+
+
+def phantoms(_):
+    rows = []
+    for (number, contrast), seed in product(CONTRASTS.items(), range(PHANTOM_SEEDS)):
+        phantom = paper_phantom(number, seed)
+        for preset in PRESETS:
+            walls = imdp(phantom.cine, phantom.seed, preset=preset)
+            case = {"Figure": number, "Contrast": contrast, "Preset": preset}
+            rows.append(case | distances(walls, stacked(phantom.truth)))
+    groups = pd.DataFrame(rows).groupby(["Figure", "Contrast", "Preset"])
+    publish_table("short-axis-phantoms", groups.agg(mean_and_worst).reset_index())
 
 
 def clicks(data):
-    rows, rng = [], np.random.default_rng(0)
-    for loop, cine, seed, _ in real_loops(data):
-        endo, results = imdp(cine, seed)[:, 0], []
+    means, worst, rng = [], [], np.random.default_rng(0)
+    for _, cine, _, _, track in tracked(data):
+        results = []
         for frame in rng.integers(len(cine), size=10):
-            middle = centroid(endo[frame])
+            middle = centroid(track.endo[frame])
             click = middle + rng.uniform() ** 0.5 / 2 * (
-                rng.choice(endo[frame]) - middle
+                rng.choice(track.endo[frame]) - middle
             )
             walls = imdp(cine, click, frame=frame)[:: len(cine) // 8]
             results.append([masks_of(own, cine) for own in walls])
@@ -267,168 +326,100 @@ def clicks(data):
             [dice(a[:, wall], b[:, wall]) for wall in range(2)]
             for a, b in combinations(np.array(results), 2)
         ]
-        inner, outer = np.mean(pairs, axis=0)
-        rows.append({"loop": loop, "endo": inner, "epi": outer, "worst": np.min(pairs)})
-    show("Dice between ten clicks on random frames", rows)
+        means.append(np.mean(pairs, axis=0))
+        worst.append(np.min(pairs))
+    publish("short-axis-clicks", f"{np.min(means):.3f} (worst pair {min(worst):.3f})")
 
 
-def phantoms(data):
-    rows = []
-    for figure in 5, 7, 8:
-        for seed in range(PHANTOM_SEEDS):
-            phantom = paper_phantom(figure, seed)
-            truth = stacked(phantom.truth)
-            for name, method in METHODS.items():
-                walls = method(phantom.cine, phantom.seed)[0]
-                endo, epi = distances(walls[np.newaxis], truth)
-                tips = (np.ptp(walls[1, :, 1]) - np.ptp(truth[0, 1, :, 1])) / 2
-                rows.append(
-                    {
-                        "figure": figure,
-                        "method": name,
-                        "endo": endo,
-                        "epi": epi,
-                        "outer tips": tips,
-                    }
-                )
-    table = (
-        pd.DataFrame(rows)
-        .groupby(["figure", "method"], sort=False)
-        .agg(["mean", "max"])
-    )
-    show("Distances in pixels on the paper's phantoms", table.reset_index())
+def changed_stills(data):
+    for _, cine, middle, masks in clips.short_axis_stills(data):
+        for name, change in OF_IMAGES.items():
+            shown = change(np.asarray(cine.frames), np.argwhere(masks[1]))
+            still = shown.cine
+            for seed in shown.there(middle + SEED_OFFSET * directions(4)):
+                track = attempt(ew.track_imdp, still, seed)
+                yield name, scored(track, {0: masks[:1]}, shown.back)["Endocardium"]
 
 
-def time(data):
-    rows = []
-    for loop, cine, seed, _ in real_loops(data):
-        frames = np.asarray(cine.frames)
-        # A new Cine each time, so that finding the sector is timed too.
-        walls, ours = timed(lambda f=frames, s=seed: imdp(ew.Cine(f), s))
-        _, dis = timed(lambda f=frames, w=walls: track_flow(f, w[0, 1]))
-        rows.append(
-            {
-                "loop": loop,
-                "frames": len(cine),
-                "radius px": radius(walls[0, 1]),
-                "IMDP ms": 1000 * ours,
-                "DIS ms": 1000 * dis,
-                "ratio": ours / dis,
-            }
-        )
-    show("Processor time, one thread", rows)
-
-
-def contraction(data):
-    rows = []
-    for loop, cine, seed, masks in real_loops(data):
-        track = ew.track_imdp(cine, seed)
-        row = {"loop": loop, "confidence": track.confidence.mean()}
-        beats = ew.measure(track).beats
-        reliable, row["its beats' area change"] = beats.reliable, beats.fac_pct.mean()
-        row["reliable beats"] = f"{reliable.sum()} of {len(reliable)}"
-        if masks:
-            es, ed = sorted(masks, key=lambda frame: masks[frame][0].sum())
-            row["area change"] = 100 * (1 - area(track.endo[es]) / area(track.endo[ed]))
-            row["reference"] = 100 * (1 - masks[es][0].sum() / masks[ed][0].sum())
-        rows.append(row)
-    show("Confidence, and area change between the labelled frames", rows)
-
-
-def scored(cine, seed, masks, back=lambda walls: walls, method=imdp):
-    """Mean Dice on the frames that have masks. A refusal scores 0."""
-    try:
-        walls = back(method(cine, seed))
-    except ew.EchowallError:
-        return {"endo": 0.0, "epi": 0.0, "refused": 1}
-    scores = pd.DataFrame([overlaps(walls[t], own) for t, own in masks.items()])
-    return {**scores.mean(), "refused": 0}
-
-
-def show_spread(title, rows):
-    spread = {wall: ["mean", "min"] for wall in WALLS} | {"refused": "sum"}
-    show(title, pd.DataFrame(rows).groupby("as", sort=False).agg(spread).reset_index())
+def changed_loops(data):
+    changes = {k: v for k, v in (OF_IMAGES | OF_LOOPS).items() if k != "unchanged"}
+    for _, cine, _, _, original in tracked(data):
+        walls, frames = stacked(original), np.asarray(cine.frames)
+        cavities = [masks_of(own[:1], cine) for own in walls]
+        for name, change in changes.items():
+            shown = change(frames, walls[:, 1])
+            kept = range(len(walls)) if shown.originals is None else shown.originals
+            masks = {t: cavities[kept[t]] for t in range(0, len(kept), 3)}
+            click = shown.there(centroid(walls[kept[0], 0]))
+            track = attempt(ew.track_imdp, shown.cine, click)
+            yield name, scored(track, masks, shown.back)["Endocardium"]
+        for t in range(1, len(cine), 4):
+            off_centre = radius(walls[t, 1]) / 14 * directions(7)[t % 7]
+            click = centroid(walls[t, 0]) + off_centre
+            track = attempt(ew.track_imdp, ew.Cine(frames[t]), click)
+            yield "single frames", scored(track, {0: cavities[t]})["Endocardium"]
 
 
 def robustness(data):
-    rows = []
-    for _, cine, middle, masks in real_stills(data):
-        for name, change in OF_IMAGES.items():
-            shown = change(np.asarray(cine.frames), np.argwhere(masks[1]))
-            for seed in shown.there(middle + SEED_OFFSET * directions(4)):
-                rows.append(
-                    {"as": name, **scored(shown.cine, seed, {0: masks}, shown.back)}
-                )
-    show_spread("Dice on changed stills, against the experts", rows)
+    of_stills, of_loops = (
+        pd.DataFrame(changed(data)).groupby(0, sort=False)[1]
+        for changed in (changed_stills, changed_loops)
+    )
+    columns = {"Stills": of_stills.mean(), "Loops": of_loops.mean()}
+    table = pd.concat(columns | {"Worst": of_loops.min()}, axis=1)
+    publish_table("short-axis-changed", table.reset_index(names="Change"), ".2f")
 
-    rows = []
-    for _, cine, seed, _ in real_loops(data):
-        walls, frames = imdp(cine, seed), np.asarray(cine.frames)
-        for name, change in (OF_IMAGES | OF_LOOPS).items():
-            shown = change(frames, walls[:, 1])
-            own = walls if shown.originals is None else walls[shown.originals]
-            masks = {t: masks_of(own[t], cine) for t in range(0, len(own), 3)}
-            click = shown.there(centroid(own[0, 0]))
-            rows.append({"as": name, **scored(shown.cine, click, masks, shown.back)})
-        for t in range(1, len(cine), 4):
-            click = (
-                centroid(walls[t, 0]) + radius(walls[t, 1]) / 14 * directions(7)[t % 7]
-            )
-            scores = scored(ew.Cine(frames[t]), click, {0: masks_of(walls[t], cine)})
-            rows.append({"as": "single frames", **scores})
-    show_spread("Dice on changed loops, against the unchanged loop's track", rows)
 
-    rows = []
-    for seed, (name, controls) in enumerate(SCANNERS.items(), start=500):
+def scanners(_):
+    scores = []
+    for seed, controls in enumerate(SCANNERS.values(), start=500):
         loop = short_axis_loop(**controls, seed=seed)
-        masks = dict(enumerate(masks_of(own, loop.cine) for own in stacked(loop.truth)))
-        for kind, count in ("loop", len(masks)), ("still", 1):
-            own = {t: masks[t] for t in range(count)}
-            scores = scored(loop.cine.trimmed(0, count), loop.seed + 2, own)
-            rows.append({"as": name, "kind": kind, **scores})
-    show("Dice on other simulated scanners", rows)
+        masks = [masks_of(own, loop.cine) for own in stacked(loop.truth)]
+        for count in len(masks), 1:
+            track = attempt(ew.track_imdp, loop.cine.trimmed(0, count), loop.seed + 2)
+            scores += scored(track, dict(enumerate(masks[:count]))).values()
+    publish("short-axis-scanners", f"{min(scores):.3f}")
 
 
-def refusals(data):
-    rows, rng = [], np.random.default_rng(0)
-
-    def attempt(kind, cine, seed):
-        for name in "default", "paper":
-            refused = scored(cine, seed, {}, method=METHODS[name])["refused"]
-            rows.append({"click in": kind, "method": name, "refused": refused})
-
-    for kind, patchiness in ("speckle", 0), ("patchy tissue", 0.2):
+def clicks_in_no_cavity(data):
+    rng = np.random.default_rng(0)
+    for kind, patchiness in ("Flat speckle", 0), ("Patchy speckle", 0.2):
         for grain, count in product(np.linspace(0.5, 2.5, 25), (1, 6)):
             field = rng.normal(size=(2, count, 240, 320))
             field = ndimage.gaussian_filter(field, (grain, 2 * grain), axes=(2, 3))
             patches = ndimage.gaussian_filter(rng.normal(size=(240, 320)), 6)
             grey = np.log(np.hypot(*field)) + patchiness * patches / patches.std()
-            attempt(kind, ew.Cine(np.maximum(grey - grey.mean() + 3, 0)), (120, 160))
-    for _, cine, seed, _ in real_loops(data):
-        for muscle in imdp(cine, seed)[0].mean(axis=0)[::8]:
-            attempt("a loop's muscle", cine, muscle)
-            attempt("its first frame's muscle", cine.trimmed(0, 1), muscle)
-    table = pd.DataFrame(rows).groupby(["click in", "method"], sort=False).refused
-    show("Clicks that are in no cavity", table.agg(["sum", "count"]).reset_index())
+            yield kind, ew.Cine(np.maximum(grey - grey.mean() + 3, 0)), (120, 160)
+    for _, cine, _, _, track in tracked(data):
+        still = cine.trimmed(0, 1)
+        for muscle in stacked(track)[0].mean(axis=0)[::8]:
+            yield "A real loop's muscle", cine, muscle
+            yield "Its first frame's muscle", still, muscle
 
 
-PARTS = {
-    part.__name__: part
-    for part in (
+def refusals(data):
+    rows = [
+        {"Click in": kind}
+        | {
+            preset.title(): not attempt(ew.track_imdp, cine, seed, preset=preset)
+            for preset in PRESETS
+        }
+        for kind, cine, seed in clicks_in_no_cavity(data)
+    ]
+    table = pd.DataFrame(rows).groupby("Click in", sort=False).agg(count_of)
+    publish_table("short-axis-refusals", table.reset_index())
+
+
+if __name__ == "__main__":
+    run(
+        __doc__,
         stills,
         loops,
-        contraction,
         ablation,
         simulated,
         phantoms,
         clicks,
         robustness,
+        scanners,
         refusals,
-        time,
     )
-}
-
-if __name__ == "__main__":
-    arguments = parse_arguments(__doc__, list(PARTS))
-    for part in arguments.only:
-        PARTS[part](arguments.data)

@@ -52,7 +52,7 @@ def race(jobs, repeats):
 
 
 def dis(cine, contour, frame=0):
-    return partial(track_flow, np.asarray(cine.frames), contour, frame, "ultrafast")
+    return partial(track_flow, np.asarray(cine.frames), contour, frame, "DIS ultrafast")
 
 
 def from_points(cine, points, frame=0):
