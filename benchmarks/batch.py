@@ -1,7 +1,7 @@
 """A study of many loops on one core and on two: time, and memory as it goes."""
 
-import argparse
 import contextlib
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -9,23 +9,23 @@ import time
 from pathlib import Path
 
 import psutil
-from common import show
+from common import parse_arguments
+from manual import publish_table
 
 from napari_echowall import io
 from napari_echowall.batch import add_case
 from napari_echowall.core.simulate import apical_loop, short_axis_loop
 
+LOOPS = 100
+
 
 def make_study(folder, count):
     """Write a table of `count` rows over a few simulated loops of 30 x 240 x 320."""
-    starts = []
-    for seed in range(2):
-        apical, ring = apical_loop(seed=seed), short_axis_loop(seed=seed)
-        starts += [(apical, {"points": apical.points}), (ring, {"seed": ring.seed})]
+    kinds = itertools.product([apical_loop, short_axis_loop], range(2))
+    loops = [simulate(seed=seed).cine for simulate, seed in kinds]
     for index in range(count):
-        simulation, start = starts[index % len(starts)]
-        io.save_cine(simulation.cine, folder / f"{index}.tif")
-        add_case(folder / "study.csv", file=folder / f"{index}.tif", **start)
+        io.save_cine(loops[index % len(loops)], folder / f"{index}.tif")
+        add_case(folder / "study.csv", file=folder / f"{index}.tif")
     return folder / "study.csv"
 
 
@@ -58,28 +58,25 @@ def resident(process):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--loops", type=int, default=200)
-    count = parser.parse_args().loops
-    rows = []
+    parse_arguments(__doc__)
+    rows, runs = [], {"One core": 1, "Two cores": 2, "Again, with nothing changed": 2}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         run(make_study(folder / "warm", 4), folder / "warm/out", 1)  # compiles
-        table = make_study(folder, count)
-        for label, workers in [("1 core", 1), ("2 cores", 2), ("2 cores, rerun", 2)]:
+        table = make_study(folder, LOOPS)
+        for label, workers in runs.items():
             seconds, megabytes = run(table, folder / f"out{workers}", workers)
-            quarter = count // 4
             rows.append(
                 {
-                    "run": label,
-                    "seconds": seconds,
-                    "speed-up": rows[0]["seconds"] / seconds if rows else 1.0,
-                    "peak MB, first quarter": max(megabytes[:quarter]),
-                    "peak MB, last quarter": max(megabytes[-quarter:]),
+                    f"{LOOPS} loops": label,
+                    "Seconds": seconds,
+                    "Peak MB, first quarter": max(megabytes[: LOOPS // 4]),
+                    "Last quarter": max(megabytes[-LOOPS // 4 :]),
                 }
             )
-        tables = {(folder / f"out{n}/results.csv").read_bytes() for n in (1, 2)}
-    show(f"{count} loops; the same table on one core and two: {len(tables) == 1}", rows)
+        if len({(folder / f"out{n}/results.csv").read_bytes() for n in (1, 2)}) > 1:
+            raise SystemExit("One core and two gave different results.")
+    publish_table("batch", rows)
 
 
 if __name__ == "__main__":

@@ -8,45 +8,27 @@ import itertools
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 import napari
 import numpy as np
 import psutil
-from common import SIZES, parse_arguments, repeated, show
+from batch import make_study
+from common import SIZES, parse_arguments, repeated
+from manual import figure, publish_table
 from qtpy.QtCore import Qt, QTimer
 
 import napari_echowall as ew
+from napari_echowall.batch import run_study
 from napari_echowall.batch.case import OpenCase
 from napari_echowall.batch.worklist import Worklist
 from napari_echowall.core.simulate import apical_loop, short_axis_loop
 from napari_echowall.io import save_cine
-from napari_echowall.widgets.model.opening import add_loop
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "widgets"))
-from user import User, pause, wait_for_jobs
+from user import User, pause
 
-REPEATS = 7
-
-
-class Stalls:
-    """The longest time for which the event loop did not run."""
-
-    def __enter__(self):
-        self.longest, self._last = 0.0, time.perf_counter()
-        self._timer = QTimer()
-        self._timer.timeout.connect(self._beat)
-        self._timer.start(1)
-        return self
-
-    def __exit__(self, *error):
-        self._beat()
-        self._timer.stop()
-
-    def _beat(self):
-        now = time.perf_counter()
-        self.longest, self._last = max(self.longest, now - self._last), now
+TRACKED, ROWS, REVIEWED = 20, 2000, 100
 
 
 def seconds(action):
@@ -55,16 +37,66 @@ def seconds(action):
     return time.perf_counter() - start
 
 
-def both_clocks(action):
-    """Seconds by the clock, and of the processor, which other load hardly changes."""
-    start = time.process_time()
-    return seconds(action), time.process_time() - start
+def watch(action):
+    """Return an action's seconds, and the longest for which no event was handled."""
+    beats, timer = [time.perf_counter()], QTimer()
+    timer.timeout.connect(lambda: beats.append(time.perf_counter()))
+    timer.start(1)
+    action()
+    timer.stop()
+    beats.append(time.perf_counter())
+    return beats[-1] - beats[0], np.diff(beats).max()
 
 
-def watch(name, action):
-    with Stalls() as stalls:
-        taken = seconds(action)
-    return {"feature": name, "s": taken, "longest stall, s": stalls.longest}
+def steps(user, count, shape, folder):
+    """Yield each feature's name, its action, and any Python call to subtract."""
+    session, names = user.session, (folder / str(n) for n in itertools.count())
+
+    def saving(button, suffix):
+        return lambda: user.choose_file(button, next(names).with_suffix(suffix))
+
+    beat, cine = repeated(short_axis_loop, count, shape)
+    save_cine(cine, path := next(names).with_suffix(".nii"))
+    yield "Open", lambda: user.open_loop(path), None
+    yield "Despeckle, preview", lambda: user.go_to("Despeckle"), None
+    user.go_to("Track")
+    yield (
+        "Track, beyond the Python call",
+        lambda: user.press("Track"),
+        lambda: ew.track_auto(session.cine),
+    )
+    user.show_frame(12)
+    handle = user.handles()[3]
+    user.drag(handle, handle + 4, release=False)
+    yield "Correct", lambda: (user.release(handle + 4), user.wait()), None
+    yield "Undo", lambda: user.press("Undo"), None
+    yield "M-mode", lambda: user.press("M-mode"), None
+    yield "Exam", lambda: user.press("Exam"), None
+    user.press("Curve")
+    labels = np.zeros(cine.frames.shape, np.uint8)
+    labels[: len(beat.truth)] = beat.truth.to_labels()
+    truth = user.viewer.add_labels(**user.over_loop(labels), visible=False)
+    yield "Score 30 frames", lambda: user.go_to("Score"), None
+    user.go_to("Export")
+    yield "Save labels", saving("Labels…", ".tif"), None
+    yield "Report", saving("Report…", ".html"), None
+    user.viewer.layers.remove(truth)
+    session.cases.close(session.case)
+
+
+def features(user):
+    table = {}
+    for count, shape in (SIZES["small"], SIZES["large"]):
+        column = table[f"{count} frames of {shape[0]}x{shape[1]}"] = {}
+        with tempfile.TemporaryDirectory() as folder:
+            for name, action, call in steps(user, count, shape, Path(folder)):
+                user.wait(0.2)
+                plain = 0 if call is None else min(seconds(call), seconds(call))
+                taken, stall = watch(action)
+                assert not user.dock.status.refused, user.message
+                column[name] = f"{figure(taken - plain, '.2f')} ({stall:.2f})"
+    rows = [{"Feature": n} | {s: table[s][n] for s in table} for n in column]
+    publish_table("viewer-features", rows)
 
 
 def scrub(user):
@@ -91,107 +123,58 @@ def release(user, frame):
     return taken
 
 
-def cancel(user, delay):
+def cancel(user, fraction):
     """Seconds from a press of Cancel until the worker's thread has ended."""
     user.press("Track", wait=False)
-    pause(delay)
-    if user.session.jobs.current is None:
+    while (job := user.session.jobs.current) and job.fraction < fraction:
+        pause(0.005)
+    if job is None or not job.can_stop:
         raise SystemExit("Tracking ended before it could be cancelled.")
     return seconds(lambda: (user.press("Cancel", wait=False), user.wait(0)))
 
 
-def latencies(user):
+def one_loop(user):
     beat, cine = repeated(apical_loop, *SIZES["large"])
-    add_loop(user.session, cine, "loop")
+    user.add_loop(cine, "loop")
     bare = scrub(user)
     user.show_frame(0)
     user.press("Long axis")
     user.click(*beat.landmarks())
-    cancels = [cancel(user, delay) for delay in (0.05, 0.1, 0.2, 0.3, 0.4)]
+    cancels = [cancel(user, fraction) for fraction in (0, 0.1, 0.2, 0.3, 0.4)]
     user.press("Track")
-    releases = [release(user, frame) for frame in range(10, 10 + 4 * REPEATS, 4)]
-    tracked = scrub(user)
-    rows = [
-        ("release to display, median s", np.median(releases), 0.3),
-        ("release to display, worst s", max(releases), 0.3),
-        ("Cancel, worst s", max(cancels), 0.5),
-        ("scrubbing, bare image, s", bare, np.nan),
-        ("scrubbing, tracked, s", tracked, np.nan),
-        ("scrubbing, ratio", tracked / bare, 2),
-    ]
-    columns = "latency", "measured", "target"
-    show("500 frames of 600x800", [dict(zip(columns, r, strict=True)) for r in rows])
+    releases = [release(user, frame) for frame in range(10, 38, 4)]
+    yield "Showing a correction, worst of 7 (s)", max(releases), 0.3
+    yield "Cancel, worst of 5 (s)", max(cancels), 0.5
+    yield "Changing frame, against the bare image (times)", scrub(user) / bare, 2
     user.session.cases.close(user.session.case)
 
 
-def steps(user, size, folder):
-    """Yield each feature's name and action; what lies between is not timed."""
-    session, names = user.session, (folder / f"{size}{n}" for n in itertools.count())
-
-    def saving(button, suffix):
-        return lambda: user.choose_file(button, next(names).with_suffix(suffix))
-
-    beat, cine = repeated(short_axis_loop, *SIZES[size])
-    add_loop(session, cine, "short axis")
-    user.press("Short axis")
-    user.click(beat.seed)
-    yield "track, IMDP", lambda: user.press("Track")
-    session.cases.close(session.case)
-
-    beat, cine = repeated(apical_loop, *SIZES[size])
-    save_cine(cine, path := next(names).with_suffix(".nii"))
-    del cine
-    yield "open", lambda: user.open_loop(path)
-    yield "despeckle, preview", lambda: user.go_to("Despeckle")
-    yield "despeckle, apply", lambda: user.press("Apply to the loop")
-    session.layers.remove("despeckled")
-    user.go_to("Track")
-    user.press("Long axis")
-    user.click(*beat.landmarks()[:2])
-    yield "last click and preview", lambda: user.click(beat.landmarks()[2])
-    yield "track, S-PDAF", lambda: user.press("Track")
-    user.show_frame(12)
-    handle = user.handles()[3]
-    user.drag(handle, handle + 4, release=False)
-    yield "correct", lambda: (user.release(handle + 4), user.wait())
-    yield "undo", lambda: user.press("Undo")
-    yield "measure", lambda: user.go_to("Measure")
-    labels = np.zeros(session.cine.frames.shape, np.uint8)
-    labels[: len(beat.truth)] = beat.truth.to_labels()
-    truth = user.viewer.add_labels(**user.over_loop(labels), visible=False)
-    yield "score 30 frames", lambda: user.go_to("Score")
-    user.go_to("Export")
-    yield "save track", saving("Save track…", ".echowall")
-    yield "save labels", saving("Labels…", ".tif")
-    yield "report", saving("Report…", ".html")
-    user.viewer.layers.remove(truth)
-    session.cases.close(session.case)
-
-
-def features(user, size):
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for name, action in steps(user, size, Path(folder)):
-            user.wait(0.2)
-            rows.append(watch(name, action))
-            assert not user.dock.status.refused, user.message
-
-    count, shape = SIZES[size]
-    show(f"Through the dock, {count} frames of {shape[0]}x{shape[1]}", rows)
+def track_all(user, folder):
+    table = make_study(folder, TRACKED)
+    plain = seconds(lambda: run_study(table, folder / "plain" / "results"))
+    user.choose_file("Open table…", table)
+    taken = seconds(lambda: user.press("Track all"))
+    assert all(entry.result.means for entry in user.dock.study.listed)
+    yield f"Track all on {TRACKED} loops, against `run_study` (times)", taken / plain, 1
+    user.dock.study.close()
 
 
 def study(user, folder):
-    """A study of 2,000 rows, of which the first hundred are tracked."""
     beat, cine = repeated(apical_loop, 60, (600, 800))
     tracks = []
     for number, count in enumerate([60, 45]):
         loop = cine.trimmed(0, count).calibrated(0.25 + number / 100)
         save_cine(loop, folder / f"{number}.nii")
         tracks.append(ew.track_spdaf(loop, beat.points, epi_points="auto"))
-    for number in range(2, 2000):
+    for number in range(2, ROWS):
         (folder / f"{number}.nii").hardlink_to(folder / f"{number % 2}.nii")
     table = folder / "study.csv"
-    table.write_text("\n".join(["file", *(f"{n}.nii" for n in range(2000))]))
+    table.write_text("\n".join(["file", *(f"{n}.nii" for n in range(ROWS))]))
+    work = Worklist(table)
+    work.identify()
+    for number, entry in enumerate(work.entries[: REVIEWED + 1]):
+        OpenCase(entry.row, entry.files).keep(tracks[number % 2])
+        work.task(entry)(1)
 
     def open_study():
         user.choose_file("Open table…", table, wait=False)
@@ -206,54 +189,36 @@ def study(user, folder):
         pause()
         user.canvas.repaint()
 
+    yield f"Opening a study of {ROWS:,} rows (s)", seconds(open_study), 2
+    times, megabytes = [], []
+    for _ in range(REVIEWED):
+        user.wait()
+        times.append(seconds(next_case))
+        megabytes.append(psutil.Process().memory_info().rss / 1e6)
+    yield f"Next case, worst of {REVIEWED} (s)", max(times), 0.5
+    growth = np.median(megabytes[-10:]) / np.median(megabytes[10:20])
+    yield "Memory at the last ten cases, against the second ten (times)", growth, 1
+    user.dock.study.close()
+
+
+def latencies(user):
+    rows = list(one_loop(user))
     user.close_dock()
     user.open_dock("Study")
-    rows = [("open, never seen before, s", *both_clocks(open_study), 2)]
-    user.dock.study.close()
-    work = Worklist(table)
-    work.identify()
-    for number, entry in enumerate(work.entries[:101]):
-        OpenCase(entry.row, entry.files).keep(tracks[number % 2])
-        work.task(entry)(1)
-    rows.append(("open again, s", *both_clocks(open_study), 2))
-    times, memory = [], []
-    for _ in range(100):
-        user.wait()
-        times.append(both_clocks(next_case))
-        memory.append(psutil.Process().memory_info().rss / 1e6)
-    rows += [
-        ("next case, median s", *np.median(times, axis=0), 0.5),
-        ("next case, worst s", *np.max(times, axis=0), 0.5),
-        ("memory over cases 11 to 20, MB", np.median(memory[10:20]), np.nan, np.nan),
-        ("memory over cases 91 to 100, MB", np.median(memory[90:]), np.nan, np.nan),
-    ]
-    user.dock.study.close()
-    columns = "what", "measured", "of the processor", "target"
-    show(
-        "2,000 rows of 45 or 60 frames of 600x800",
-        [dict(zip(columns, r, strict=True)) for r in rows],
-    )
+    for part in (track_all, study):
+        with tempfile.TemporaryDirectory() as folder:
+            rows += part(user, Path(folder))
+    rows = [dict(zip(("What", "Measured", "Aim"), row, strict=True)) for row in rows]
+    publish_table("viewer-latencies", rows, {"Measured": ".2f", "Aim": "g"})
 
 
 def main():
-    parts = parse_arguments(__doc__, ["latencies", *SIZES, "study"]).only
+    parts = {"features": features, "latencies": latencies}
+    chosen = parse_arguments(__doc__, list(parts)).only
     viewer = napari.Viewer()
-    pause(1)
-    dock = partial(viewer.window.add_plugin_dock_widget, "napari-echowall", "Echowall")
-    rows = [watch("open the dock", dock), watch("warm-up", wait_for_jobs)]
     user = User(viewer)
-    empty = np.zeros((30, 240, 320), np.uint8)
-    rows += [
-        watch("napari alone: add Labels", lambda: (viewer.add_labels(empty), pause())),
-        watch("napari alone: remove it", lambda: (viewer.layers.pop(), pause())),
-    ]
-    show("Start", rows)
-    for part in parts:
-        if part == "study":
-            with tempfile.TemporaryDirectory() as folder:
-                study(user, Path(folder))
-        else:
-            latencies(user) if part == "latencies" else features(user, part)
+    for name in filter(chosen.__contains__, parts):
+        parts[name](user)
     viewer.close()
 
 

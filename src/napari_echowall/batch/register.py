@@ -86,7 +86,8 @@ class Register:
         by_loop = defaultdict(list)
         for entry in filter(self._held.__contains__, gone):
             by_loop[self.records[self._held[entry]].loop].append(entry)
-        moved, others = {}, []
+        moved: dict[Entry, Path] = {}
+        others = []
         for file in files if by_loop else ():
             if entries := by_loop.pop(self.read(file)[0], None):
                 moved |= dict.fromkeys(entries, file)
