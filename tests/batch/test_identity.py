@@ -11,6 +11,7 @@ import napari_echowall as ew
 from napari_echowall import io
 from napari_echowall.batch import run_study
 from napari_echowall.batch.records import Records
+from napari_echowall.batch.worklist import Worklist
 
 pytestmark = pytest.mark.usefixtures("quick")
 HEADER = "file,points"
@@ -162,3 +163,14 @@ def test_any_state_file_may_be_emptied(folder):
     for path in [p for p in (folder.out / ".echowall").rglob("*") if p.is_file()]:
         path.write_bytes(b"")
         assert folder.run().results.equals(expected), path.name
+
+
+def test_a_table_sorted_elsewhere_is_not_written_to(folder):
+    lines = ["file,reader", "b.tif,Ann", "a.tif,Ann", "a.tif,Bob"]
+    folder.write(*lines)
+    work = Worklist(folder.table, folder.out)
+    folder.write(*lines[:2], *lines[:1:-1])
+    with pytest.raises(ew.EchowallError, match="changed elsewhere"):
+        work.set_cells(work.entries[:1], subject="p1")
+    with pytest.raises(ew.EchowallError, match="changed elsewhere"):
+        work.add_reader("Cy")

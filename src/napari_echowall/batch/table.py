@@ -141,13 +141,9 @@ def append_rows(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def set_cells(path: Path, changes: Iterable[tuple[Row, Mapping[str, Any]]]) -> None:
-    """Give some rows of a study table other cells, unless it was changed meanwhile."""
+    """Give some rows of a study table other cells."""
     table = _read_any(path)
-    names = list(table.names)
     for row, cells in changes:
-        now = zip(names, table.rows.get(row.line, ()), strict=False)
-        if {name: cell for name, cell in now if name} != row.typed:
-            raise EchowallError(f"{path.name} was changed elsewhere. Open it again.")
         _put(table, row.line, _placed(table, cells, path.parent))
     _write(table, path)
 

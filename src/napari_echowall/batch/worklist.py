@@ -140,6 +140,7 @@ class Worklist:
 
     def set_cells(self, entries: Sequence[Entry], **cells: Any) -> None:
         """Change cells in the table. The rows keep their cases."""
+        self._check_table()
         self.identify(entries)
         set_cells(self.places.table, [(entry.row, cells) for entry in entries])
         self._reread()
@@ -149,6 +150,7 @@ class Worklist:
 
     def add_reader(self, reader: str) -> None:
         """Have `reader` read every loop: in the rows that name nobody, or new ones."""
+        self._check_table()
         by_reader = defaultdict(list)
         for entry in self.entries:
             by_reader[entry.row.reader.casefold()].append(entry)
@@ -186,6 +188,12 @@ class Worklist:
     def _read(self, group: list[Entry]) -> None:
         with contextlib.suppress(EchowallError):  # `assign` fails the row for it.
             self._register.read(group[0].row.need_source())
+
+    def _check_table(self) -> None:
+        """Rows are known by their place, so no other program may have moved them."""
+        table, before = self.places.table, [entry.row for entry in self.entries]
+        if read_study(table) != before:
+            raise EchowallError(f"{table.name} was changed elsewhere. Open it again.")
 
     def _reread(self) -> None:
         rows = read_study(self.places.table)
