@@ -1,6 +1,8 @@
 """The colours that layers, plots and the time strip share."""
 
-WALLS = {"endo": "#ffd23f", "epi": "#2ec4e6"}
+from ..core.colours import WALL_COLOURS
+
+WALLS = WALL_COLOURS
 WEAK = "#ff3b6b"
 """Where confidence is under `RELIABLE`."""
 ASIDE = "#ffffff90"

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.cine import Cine
 from ..io.example import read_example
+from .colours import WALLS
 from .model import loop_layer
 from .reader import LayerData
 
@@ -44,7 +45,7 @@ def _simulated(name: str) -> list[LayerData]:
 
 
 def _layers(name: str, cine: Cine, points: np.ndarray) -> list[LayerData]:
-    style = {"name": f"{name} points", "size": 5, "face_color": "#ffd23f"}
+    style = {"name": f"{name} points", "size": 5, "face_color": WALLS["endo"]}
     return [
         (cine.frames, loop_layer.describe(cine) | {"name": name}, "image"),
         (

@@ -19,7 +19,11 @@ from ..views.lines import draw_lines, mark_size
 SCAN_LINES, ARTEFACTS, GATES, STROKES = "scan-lines", "artefacts", "gates", "strokes"
 _FAINT = colours.GATE + "70"
 _UNLIKELY, _LIKELY = "#7a3cff", "#ffffff"
-_ZONES = {"blood": "#e0524d", "muscle": colours.ON_PANEL["endo"], "beyond": "#1a9cc0"}
+_ZONES = {
+    "blood": "#e0524d",
+    "muscle": colours.ON_PANEL["endo"],
+    "beyond": colours.ON_PANEL["epi"],
+}
 _LEGENDS = {
     "imdp": "Green: scan-lines.",
     "spdaf": "Green: validation gates. Strokes run from violet (clutter) to white "
