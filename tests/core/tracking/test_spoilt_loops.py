@@ -1,12 +1,9 @@
 """Loops with blanks, freezes, repeats, replays and splices give the same numbers.
 
-For other counts of loops, and of frames in the shortest splice, run this file as in
-``python test_spoilt_loops.py 300 2``.
+``benchmarks/function.py`` runs more of these trials, with shorter splices.
 """
 
-import collections
 import functools
-import sys
 
 import numpy as np
 
@@ -108,8 +105,3 @@ def test_a_spoilt_loop_gives_the_right_numbers_or_no_reliable_beat():
     with_a_beat = [verdict for verdict, whole in trials.values() if whole]
     assert len(with_a_beat) >= 20
     assert with_a_beat.count("right") >= 0.9 * len(with_a_beat)
-
-
-if __name__ == "__main__":
-    count, shortest_cut = map(int, sys.argv[1:])
-    print(collections.Counter(trial(seed, shortest_cut) for seed in range(count)))
