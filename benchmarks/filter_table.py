@@ -6,11 +6,18 @@ end-systolic frame alone is scored.
 
 import camus
 import pandas as pd
-from common import parse_arguments, show
+from common import parse_arguments
+from manual import figure, publish, publish_table
 
 import napari_echowall as ew
 
-SCORES = ["hammoude", "average_distance", "hausdorff", "mssd", "mad", "dice"]
+SCORES = {
+    "hammoude": "Hammoude",
+    "average_distance": "Average",
+    "hausdorff": "Hausdorff",
+    "mssd": "MSSD",
+    "mad": "MAD",
+}
 
 
 def study(sequence, preset):
@@ -26,19 +33,39 @@ def study(sequence, preset):
     )
     # Sequences differ far more than filters do, so filters are compared within each.
     ours = table.set_index("filter").loc["tv-aws", "mad"]
-    return table.assign(gap=table["mad"] - ours, rank=table["mad"].rank())
+    return table.assign(gap=table["mad"] - ours)
+
+
+def by_filter(data, preset):
+    tables = [study(sequence, preset) for sequence in camus.sequences(data)]
+    return pd.concat(tables).groupby("filter")
+
+
+def paper(data):
+    filters = by_filter(data, "paper")
+    table = filters[list(SCORES)].mean().rename(columns=SCORES)
+    table["Gap"] = [
+        f"{figure(gaps.mean(), '+.2f')}±{gaps.sem():.2f}" if gaps.any() else ""
+        for _, gaps in filters["gap"]
+    ]
+    table = table.sort_values("MAD").reset_index(names="Filter")
+    publish_table("filter-study", table, ".2f")
+
+
+def default(data):
+    mad = by_filter(data, "default")["mad"].mean()
+    unfiltered = mad.pop("none")
+    publish(
+        "filter-study-default",
+        f"{unfiltered:.2f} mm unfiltered, and {mad.min():.2f} to {mad.max():.2f} with "
+        "any filter",
+    )
 
 
 if __name__ == "__main__":
-    arguments = parse_arguments(__doc__, ["paper", "default"])
+    parts = {"paper": paper, "default": default}
+    arguments = parse_arguments(__doc__, list(parts))
     if arguments.data is None:
         raise SystemExit("Give the data folder with --data or ECHOWALL_DATA.")
-    for preset in arguments.only:
-        tables = [study(each, preset) for each in camus.sequences(arguments.data)]
-        filters = pd.concat(tables).groupby("filter", sort=False)
-        means = filters[[*SCORES, "rank", "gap"]].mean()
-        show(
-            f"Preset {preset}: means of {len(tables)} sequences, in mm; "
-            "gap is MAD less TV-AWS's",
-            means.assign(gap_se=filters["gap"].sem()).reset_index(),
-        )
+    for part in arguments.only:
+        parts[part](arguments.data)
