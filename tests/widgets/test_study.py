@@ -324,3 +324,15 @@ def test_track_all_gives_many_rows_to_workers(reader, table, monkeypatch):
     open_tracked(reader, table)
     assert reader.session.track is not None
     assert results(reader)["tracked_by"].tolist() == ["spdaf", "spdaf"]
+
+
+def test_a_correction_is_kept_though_the_table_cannot_follow(reader, table):
+    open_tracked(reader, table)
+    table.write_text(table.read_text().replace("p2", "p3"))
+    reader.press("Scale")
+    reader.type(reader.panel("LoopPanel").width_field, "0.6")
+    reader.press("Correct")
+    track = correct(reader)
+    assert "changed elsewhere" in reader.message and reader.session.case.unsaved
+    saved = ew.load_track(reader.study.entry.files.track)
+    np.testing.assert_array_equal(saved.endo, track.endo)

@@ -263,11 +263,13 @@ class Reviewing(QObject):
         work, upkeep = self.need_study()
         assert entry.files is not None and self.case is not None
         outcome, given = entry.result, OpenCase(entry.row, entry.files).request.given
+        # Before the table, which another program may hold or have changed.
+        OpenCase(entry.row, entry.files).keep(track)
         if overruled := [key for key in given if not holds(track, key, given[key])]:
             values = choices(track).as_dict()
             values |= {"spacing": track.spacing, "frame_rate": track.frame_rate}
             work.set_cells([entry], **{key: values[key] for key in overruled})
-        OpenCase(entry.row, entry.files).keep(track)
+            OpenCase(entry.row, entry.files).keep(track)
         self._session.tracks.mark_saved(self.case, track, entry.files.track)
         self._open_digest, self._busy_since_start = entry.files.track_digest(), True
         entry.review = read_review(entry.files, self._open_digest)
