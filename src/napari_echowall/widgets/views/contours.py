@@ -355,8 +355,8 @@ class ContourLayers(QObject):
         for frame, walls in edits.items():
             track = ew.correct(track, case.loop, frame, **walls)
         if edits:
+            session.messages.notify("")  # First, since saving the edit may be refused.
             session.tracks.edit(track, handles=positions)
-            session.messages.notify("")
 
 
 def wall_lines(
