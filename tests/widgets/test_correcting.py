@@ -97,7 +97,7 @@ def test_a_repainted_frame_is_adopted(tracked):
     tracked.press("Adopt painting")
     adopted = session.track.to_labels(6) == 1
     assert session.track.key_frames == (0, 6)
-    assert (adopted ^ painted).sum() < (tracked_cavity ^ painted).sum() / 2
+    assert (adopted ^ painted).sum() < (tracked_cavity ^ painted).sum() / 5
 
 
 def test_weak_stretches_show_and_one_key_finds_them(tracked):

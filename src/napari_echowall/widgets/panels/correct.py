@@ -132,9 +132,8 @@ class CorrectPanel(Panel):
             endo, epi, _ = walls_from_labels(
                 image, track.closed, aspect=track.aspect, like=track.endo[frame]
             )
-            # Fewer points than the wall has, since these follow no tissue.
-            outer = None if epi is None or track.epi is None else epi[::3]
-            track = ew.correct(track, case.loop, frame, endo[::3], outer)
+            outer = None if epi is None or track.epi is None else _unpaired(epi)
+            track = ew.correct(track, case.loop, frame, _unpaired(endo), outer)
         self.session.tracks.note_paint({})
         self.session.tracks.edit(track)
         self._contours.use_tool()
@@ -142,6 +141,11 @@ class CorrectPanel(Panel):
     def _discard(self) -> None:
         self.session.tracks.discard_paint()
         self._contours.use_tool()
+
+
+def _unpaired(wall: np.ndarray) -> np.ndarray:
+    """Drop a point: as many as the track has would be taken to follow its tissue."""
+    return np.delete(wall, len(wall) // 4, axis=0)
 
 
 def _describe(track: Track, frame: int) -> str:
