@@ -9,7 +9,7 @@ from napari_echowall.core.contours.geometry import centroid, project
 from napari_echowall.widgets.panels.metrics import MetricsPanel
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
-YELLOW, RED = (255, 210, 63), (255, 59, 107)
+YELLOW, RED = (255, 200, 0), (255, 59, 107)
 
 
 def distance(point, track, frame=6):
@@ -128,7 +128,7 @@ def test_weak_stretches_show_and_one_key_finds_them(tracked):
 def test_play_follows_the_loops_own_clock(tracked, monkeypatch):
     now = [0.0]
     clock = type("Clock", (), {"perf_counter": lambda: now[0]})
-    monkeypatch.setattr("napari_echowall.widgets.parts.timeline.time", clock)
+    monkeypatch.setattr("napari_echowall.widgets.parts.playback.time", clock)
     tracked.press("Play")
     for now[0], frame in (0.26, 10), (0.76, 2):  # At 16 a second, from frame 6.
         pause(0.05)

@@ -86,8 +86,9 @@ def test_long_axis_takes_three_clicks_and_two_buttons(user, apical):
     assert (track.method, track.closed, track.key_frames) == ("spdaf", False, (3,))
     assert dice(track, apical).min() > 0.85
     user.press("What the tracker saw")
-    user.show_frame(5)
-    assert set(user.viewer.layers["gates"].data[:, 0, 0]) == {5}
+    searched = np.isfinite(track.diagnostics["gates"]).any(axis=(1, 2, 3)).argmax()
+    user.show_frame(searched)
+    assert set(user.viewer.layers["gates"].data[:, 0, 0]) == {searched}
 
     user.go_to("Track")
     user.press("Inner wall")
