@@ -8,7 +8,6 @@ from pathlib import Path
 import cv2
 import manual
 import numpy as np
-import pandas as pd
 from skimage.measure import find_contours
 
 import napari_echowall as ew
@@ -72,12 +71,6 @@ def timed(function, repeats=3, clock=time.process_time):
         result = function()
         seconds.append(clock() - start)
     return result, min(seconds)
-
-
-def show(title, rows):
-    """Print a list of dicts, or a DataFrame, as a table."""
-    table = pd.DataFrame(rows).to_string(index=False, float_format="{:.3f}".format)
-    print(f"\n{title}\n{table}", flush=True)
 
 
 def dice(first, second):
