@@ -155,7 +155,11 @@ def track_all(user, folder):
     user.choose_file("Open table…", table)
     taken = seconds(lambda: user.press("Track all"))
     assert all(entry.result.means for entry in user.dock.study.listed)
-    yield f"Track all on {TRACKED} loops, against `run_study` (times)", taken / plain, 1
+    yield (
+        f"Track all on {TRACKED} loops, against `run_study` (times)",
+        taken / plain,
+        None,
+    )
     user.dock.study.close()
 
 
