@@ -133,12 +133,16 @@ class Cine(Calibrated):
     @property
     def timeline(self) -> Timeline:
         """Which frames are usable, and where time breaks."""
+        return self.screen(workers=1)
+
+    def screen(self, workers: int) -> Timeline:
+        """Return `timeline`, found on so many threads unless it is known."""
         if self.known_timeline is not None:
             return self.known_timeline
         from .timeline.screening import clock_gaps
 
         gaps = clock_gaps(self.times, len(self))
-        return self.recording.timeline(self.first_frame, gaps)
+        return self.recording.timeline(self.first_frame, gaps, workers)
 
     @cached_property
     def tissue(self) -> np.ndarray:

@@ -30,24 +30,27 @@ class Recording:
         start = first_frame - self.first_frame
         return image_shape == list(shape[1:]) and 0 <= start <= count - shape[0]
 
-    def timeline(self, first_frame: int, gaps: np.ndarray) -> Timeline:
+    def timeline(self, first_frame: int, gaps: np.ndarray, workers: int) -> Timeline:
         """Screen the frames from `first_frame` on, with these `clock_gaps`, once."""
-        key, start = (first_frame, gaps.tobytes()), first_frame - self.first_frame
+        key = first_frame, gaps.tobytes()
         if key not in self._timelines:
             from .timeline.screening import find_timeline
 
-            chosen = range(start, start + len(gaps))
-            self._timelines[key] = find_timeline(self.frames, chosen, gaps)
+            chosen = range(first_frame, first_frame + len(gaps))
+            self._timelines[key] = find_timeline(self.read, chosen, gaps, workers)
         return self._timelines[key]
 
-    def checksum(self, frame: int) -> int:
-        """Return 32 bits that depend on every pixel of a frame of the whole loop.
-
-        The frame is read on the first call only.
-        """
+    def read(self, frame: int) -> np.ndarray:
+        """Return a frame of the whole loop, and take its checksum while at hand."""
+        pixels = np.asarray(self.frames[frame - self.first_frame])
         if frame not in self._checksums:
             from .checksum import checksum
 
-            pixels = np.asarray(self.frames[frame - self.first_frame])
             self._checksums[frame] = checksum(pixels)
+        return pixels
+
+    def checksum(self, frame: int) -> int:
+        """Return 32 bits that depend on every pixel of a frame of the whole loop."""
+        if frame not in self._checksums:
+            self.read(frame)
         return self._checksums[frame]

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
+from itertools import chain
 from typing import Any, TypeVar
 
 import numba
@@ -21,6 +22,7 @@ Progress = Callable[[float], object]
 
 BATCH = 32
 """Frames that one task handles, which bounds the wait for a cancellation."""
+_FEW = 8
 
 _OPTIONS: dict[str, Any] = {
     # Every fast-math flag except those that assume away NaN and infinity.
@@ -49,7 +51,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a part of a `kernel`, with none of the wrappers that Python needs."""
-    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    return numba.njit(**options)(function)
 
 
 class _OptionalCache(FunctionCache):
@@ -120,6 +123,20 @@ def map_in_order(
             if progress is not None:
                 progress(done / len(items))
             yield result
+
+
+def map_in_batches(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Result]:
+    """As `map_in_order`, for items too quick to be worth a task each."""
+    batches = [items[start : start + _FEW] for start in range(0, len(items), _FEW)]
+    each = map_in_order(
+        lambda some: list(map(function, some)), batches, workers, progress
+    )
+    return chain.from_iterable(each)
 
 
 def _pooled(

@@ -75,10 +75,11 @@ def _sample(
         for k in range(values.shape[1]):
             row = min(max(starts[n, 0] + k * steps[n, 0], 0.0), rows - 1.000001)
             col = min(max(starts[n, 1] + k * steps[n, 1], 0.0), cols - 1.000001)
-            r, c = int(row), int(col)
-            corner, below = image[r, c], image[r + 1, c]
-            upper = corner + (col - c) * (image[r, c + 1] - corner)
-            lower = below + (col - c) * (image[r + 1, c + 1] - below)
+            # Unsigned indices spare the check for negative ones.
+            r, c, one = np.uint32(row), np.uint32(col), np.uint32(1)
+            corner, below = image[r, c], image[r + one, c]
+            upper = corner + (col - c) * (image[r, c + one] - corner)
+            lower = below + (col - c) * (image[r + one, c + one] - below)
             values[n, k] = upper + (row - r) * (lower - upper)
 
 

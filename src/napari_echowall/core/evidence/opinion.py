@@ -55,8 +55,14 @@ def consult(
     if lies_across_the_beam(network, cine, window):
         return None
     viewfinder = Viewfinder(network, cine, window)
-    evidence = viewfinder.look(frame, sides=BOTH)
-    ours = to_mask(window.to_pixels(endo, evidence.size), (evidence.size,) * 2)
+    return opinion_of(viewfinder, viewfinder.look(frame, sides=BOTH), endo, region)
+
+
+def opinion_of(
+    viewfinder: Viewfinder, evidence: Evidence, endo: np.ndarray, region: int
+) -> Opinion | None:
+    """Judge what was seen through a viewfinder by its agreement with a wall."""
+    ours = to_mask(evidence.window.to_pixels(endo, evidence.size), (evidence.size,) * 2)
     agreement = dice(ours, evidence.logits[region] > 0)
     trust = float(np.interp(agreement, _AGREEMENT, (0, 1))) * presence(evidence)
     return Opinion(viewfinder, evidence, region, trust) if trust > 0 else None

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..errors import EchowallError
 from ..series import quantile
 from .atrium import window_below
 from .limits import lies_across_the_beam
-from .locate import TURNED, TURNS, Sighting, frame_of, locate, settle
+from .locate import TURNED, TURNS, Sighting, frame_of, locate
 from .maps import ATRIUM, ENDO, Evidence, Viewfinder
 from .network import Network
 from .walls import outline
@@ -26,9 +27,13 @@ _CLEAR = 0.06
 _LONGEST_RING = 1.6
 # A view or a side is named only with this probability.
 _SURE_OF_VIEW, _SURE_OF_SIDE = 0.6, 0.9
-# Frames in which the ventricle is sought, and among which a ring or a long axis is
-# measured.
-_SOUGHT, _GLANCED, _SURVEYED = 3, 5, 10
+# And only if this share of the frames agree.
+_AGREEING = 0.8
+# Frames in which the ventricle is sought.
+_SOUGHT = 3
+# Those among which the fullest is chosen, and the steps to its neighbours, by whether
+# walls are rings. A ring's key frame only starts the motion, so any full one will do.
+_SURVEYS = {False: (10, (2, 1)), True: (5, ())}
 # A frame this much less clear than the loop's usual one cannot be the key frame.
 _UNCLEAR = 0.015
 # End-diastole is at most this much longer or wider than the loop's usual frame.
@@ -66,9 +71,7 @@ def recognise(
     if best is None:
         raise not_recognised()
     found = at_its_fullest(cine, best, region)
-    if view is None:
-        view = "sax" if best.network.closed else _agreed_view(best, found.sighting)
-    return dataclasses.replace(found, view=view)
+    return dataclasses.replace(found, view=view or found.view)
 
 
 def not_recognised() -> EchowallError:
@@ -82,11 +85,12 @@ def not_recognised() -> EchowallError:
 def at_its_fullest(cine: Cine, sighting: Sighting, region: int = ENDO) -> Recognised:
     """Find end-diastole or, for the ventricle's `ATRIUM`, end-systole."""
     network, window = sighting.network, sighting.window
+    view = "sax" if network.closed else _agreed_view([sighting.evidence])
     if region == ATRIUM:
         window = window_below(window)
         sighting = dataclasses.replace(sighting, window=window)
     if len(cine) == 1:
-        return Recognised(sighting, 0, region=region)
+        return Recognised(sighting, 0, view, region)
     viewfinder = Viewfinder(network, cine, window.varied(1.1))
     seen: dict[int, Evidence] = {}
     areas: dict[int, float] = {}
@@ -102,19 +106,15 @@ def at_its_fullest(cine: Cine, sighting: Sighting, region: int = ENDO) -> Recogn
         least = quantile(np.array(list(certainties.values())), 0.5) - _UNCLEAR
         return max(sorted(areas), key=lambda n: areas[n] * (certainties[n] >= least))
 
-    if network.closed:
-        # A ring's key frame only starts the motion, so any late in diastole will do.
-        frame = fullest(spread_frames(len(cine), _GLANCED))
-        framed = frame_of(seen[frame], True) or window
-        framed = framed if framed.side < _FULLER * window.side else window
-        return Recognised(Sighting(network, seen[frame], framed), frame)
-    frame = fullest(spread_frames(len(cine), _SURVEYED))
-    for _ in range(2):
-        frame = fullest([n for n in range(frame - 2, frame + 3) if 0 <= n < len(cine)])
+    count, steps = _SURVEYS[network.closed]
+    frame = fullest(spread_frames(len(cine), count))
+    for step in steps:
+        frame = fullest([n for n in (frame - step, frame + step) if 0 <= n < len(cine)])
     if region == ENDO:
-        own = settle(network, cine, [frame], viewfinder.window)
-        sighting = own if own and own.window.side < _FULLER * window.side else sighting
-    return Recognised(sighting, frame, region=region)
+        framed = frame_of(seen[frame], network.closed) or window
+        window = framed if framed.side < _FULLER * window.side else window
+        view = view if network.closed else _agreed_view(list(seen.values()))
+    return Recognised(Sighting(network, seen[frame], window), frame, view, region)
 
 
 def spread_frames(length: int, count: int) -> list[int]:
@@ -137,16 +137,17 @@ def _elongation(evidence: Evidence) -> float:
     return np.inf if cavity is None else float(np.divide(*ellipse_axes(cavity)[::-1]))
 
 
-def _agreed_view(*sightings: Sighting) -> str | None:
+def _agreed_view(frames: Sequence[Evidence]) -> str | None:
     """Name an apical view only if frames agree on it.
 
     A three-chamber view can pass for a mirrored four-chamber one, but not steadily.
     """
-    names = {_apical_view(each.evidence) for each in sightings}
-    sides = {side_of(each.evidence, None)[0] for each in sightings}
-    if names == {"a4c"} and (len(sides) > 1 or None in sides):
-        return None
-    return names.pop() if len(names) == 1 else None
+    votes: Counter[tuple[bool | None, str | None]] = Counter(
+        (None, "a2c") if _apical_view(each) == "a2c" else side_of(each, None)
+        for each in frames
+    )
+    (_, view), count = votes.most_common(1)[0]
+    return view if count >= _AGREEING * len(frames) else None
 
 
 def _apical_view(evidence: Evidence) -> str | None:

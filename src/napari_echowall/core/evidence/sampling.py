@@ -10,7 +10,7 @@ import numpy as np
 
 from ..contours import geometry
 from ..series import prominent_minima
-from .maps import BOTH, Evidence, Viewfinder
+from .maps import Evidence, Viewfinder
 
 # A window follows the heart in steps of this share of its side, so that one
 # window serves a whole beat and the network's small errors stay the same in it.
@@ -52,7 +52,7 @@ class Watcher:
         self._steps = np.rint(shifts / self._step).astype(int)
         self._viewfinder = lru_cache(maxsize=4)(self._moved)
 
-    def look(self, frame: int, sides: Sequence[bool] = BOTH) -> Evidence:
+    def look(self, frame: int, sides: Sequence[bool]) -> Evidence:
         return self._viewfinder(*self._steps[frame]).look(frame, sides=sides)
 
     def _moved(self, *steps: int) -> Viewfinder:

@@ -14,7 +14,7 @@ from ..contours import spline
 from ..evidence.opinion import along_wall, presence
 from ..evidence.sampling import Watcher, worth_a_look
 from ..settings.imdp import ImdpSettings
-from ..work import Progress, map_in_order, stage
+from ..work import Progress, map_in_batches, map_in_order, stage
 from .learned import RADIUS, LineEvidence, PositionPrior
 from .scanlines import round_ring
 
@@ -71,7 +71,7 @@ def estimate_sequence(
         return LineEvidence(evidence, centres[frame, 0], own), presence(evidence)
 
     lines, present = zip(
-        *map_in_order(read, range(len(seen)), workers, stage(progress, 0, 0.8)),
+        *map_in_batches(read, range(len(seen)), workers, stage(progress, 0, 0.8)),
         strict=True,
     )
     likeliest = np.array([each.likeliest for each in lines])

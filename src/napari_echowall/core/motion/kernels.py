@@ -31,13 +31,14 @@ LevelState = tuple[
 @kernel
 def remember(
     levels: tuple[LevelState, ...],
+    first: int,
     images: tuple[np.ndarray, ...],
     frame: int,
     pose: np.ndarray,
     rate: float,
 ) -> None:
-    """Blend a frame's patches at `pose` into each level's templates, by `rate`."""
-    for index in range(len(levels)):
+    """Blend a frame's patches at `pose` into the templates, from the `first` level."""
+    for index in range(first, len(levels)):
         (scale, _, _), (rest, basis, taper, tissue), memory, _ = levels[index]
         for part in range(2):
             image = tissue[0] if part else images[index][frame]
@@ -51,6 +52,7 @@ def remember(
 @kernel
 def find(
     levels: tuple[LevelState, ...],
+    first: int,
     images: tuple[np.ndarray, ...],
     frame: int,
     pose: np.ndarray,
@@ -59,9 +61,12 @@ def find(
     shift: np.ndarray,
     mismatch: np.ndarray,
 ) -> None:
-    """Refine `shift` from `pose`, level by level. `factor` is as in `_fit_shifts`."""
+    """Refine `shift` from `pose`, on each level from the `first`.
+
+    `factor` is as in `_fit_shifts`.
+    """
     centre = factor[-1]
-    for index in range(len(levels)):
+    for index in range(first, len(levels)):
         (scale, power, search_sds), (rest, basis, _, _), memory, scratch = levels[index]
         costs, gains, gaussian = scratch
         for k in range(len(shift)):

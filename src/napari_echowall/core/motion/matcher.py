@@ -17,7 +17,7 @@ _MEMORY = 1.7
 # How much of its last step a wall is expected to repeat.
 _MOMENTUM = 0.6
 # Frames that are read at once: few enough to stay in the processor's cache.
-_STACK = 4
+_STACK = 8
 
 
 class Matches(NamedTuple):
@@ -90,7 +90,7 @@ class Matcher:
                     self._step(images, index, matches, start + index - 1)
                 else:
                     for levels, pose in zip(self._levels, self._pose, strict=True):
-                        kernels.remember(levels, images, index, pose, 1.0)
+                        kernels.remember(levels, 0, images, index, pose, 1.0)
         self._started = True
         return matches
 
@@ -101,14 +101,15 @@ class Matcher:
         bands, expected, shifts = self._bands, self._expected, matches.shift[link]
         solved, unused = self._scratch
         for wall, levels in enumerate(self._levels):
-            pose, shift = self._pose[wall], shifts[wall]
+            # The epicardium is led by the endocardium, so it needs no coarse search.
+            pose, shift, first = self._pose[wall], shifts[wall], wall
             if wall:
                 expected[1] += bands.outward @ (shifts[0] - expected[0])
             shift[:] = expected[wall]
             prior = expected[wall], self._precisions[wall]
             mismatch = unused if wall else matches.mismatch[link]
             kernels.find(
-                levels, images, index, pose, prior, self._factor, shift, mismatch
+                levels, first, images, index, pose, prior, self._factor, shift, mismatch
             )
             if not wall:
                 kernels.describe(
@@ -122,7 +123,7 @@ class Matcher:
             pose += shift
             distance = math.sqrt(shift.dot(shift) / CONTROLS + 0.1)
             rate = 1 - math.exp(-distance / _MEMORY)
-            kernels.remember(levels, images, index, pose, rate)
+            kernels.remember(levels, first, images, index, pose, rate)
         expected[0] = _MOMENTUM * shifts[0]
         if len(shifts) > 1:
             expected[1] = bands.outward @ expected[0]

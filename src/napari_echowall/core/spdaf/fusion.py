@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from ..contours import geometry, spline
-from ..evidence.maps import ATRIUM, ENDO, EPI, Evidence, Viewfinder
+from ..evidence.maps import ATRIUM, BOTH, ENDO, EPI, Evidence, Viewfinder
 from ..evidence.opinion import Opinion, along_wall, blur_at
 from ..evidence.sampling import Watcher
 from ..evidence.window import Window
@@ -21,6 +21,9 @@ _MOTION_ERROR = (0.06, 0.14)
 _THIN_WALL = 2.5
 # The key frame's window serves unless the ventricle grows longer by this factor.
 _ROOM = 1.05
+# Frames from this share of the wall's greatest departure on decide a beat's figures,
+# and so are worth a second, mirrored look. So is every frame of an atrium.
+_FAR = 0.8
 
 
 @dataclasses.dataclass
@@ -43,6 +46,7 @@ class Fusion:
                 viewfinder = Viewfinder(viewfinder.network, viewfinder.cine, window)
         centres = inner.base.mean(axis=1)
         self._watcher = Watcher(viewfinder, centres - centres[self.frame])
+        self._far = _FAR * inner.departure.max() * (self.opinion.region == ENDO)
         self._blurs: dict[int, np.ndarray] = {}
         key = self._look(self.frame, known)
         edges = [
@@ -54,7 +58,9 @@ class Fusion:
         self.scene = Scene(self.models, edges, self._look)
 
     def _look(self, frame: int, known: Evidence | None = None) -> Evidence:
-        evidence, inner = known or self._watcher.look(frame), self.models[0]
+        inner = self.models[0]
+        exact = frame == self.frame or inner.departure[frame] > self._far
+        evidence = known or self._watcher.look(frame, BOTH if exact else [False])
         self._blurs[frame] = blur_at(
             evidence, inner.base[frame], inner.closed, self.opinion.region
         )

@@ -11,7 +11,7 @@ from ..grid import Grid
 from ..lazy import LazyFrames
 from ..settings.spdaf import SpdafSettings
 from ..speckle import frame_filter
-from ..work import Progress, both_ways, map_in_order
+from ..work import Progress, both_ways, map_in_batches
 from .edges import PROFILE_REACH, Edges, GreyEdges
 from .features import MAX_FEATURES
 from .kalman import Measurements, WallFilter
@@ -24,6 +24,8 @@ _WANDER = 0.4
 # Close frames repeat each other's evidence, so measured motion carries the wall between
 # searches: these confidences, and the most radii that it may then travel.
 _TRAVEL = (0.5, 0.85), (0.06, 0.33)
+# Under this share of its greatest departure, the wall is back where it was drawn.
+_RETURNED = 0.3
 # A sharp border has a stroke on over this share of its normals. Clutter leaves half.
 _SHARP = 0.6
 
@@ -113,8 +115,10 @@ def follow_strokes(
         observed = frames[1:].tolist()
         if inner.measured:
             travel = float(np.interp(confidence, *_TRAVEL))
-            observed = frames[worth_a_look(inner.base[frames], travel)][1:].tolist()
-        images = map_in_order(scene.read, observed, workers, part)
+            chosen = frames[worth_a_look(inner.base[frames], travel)][1:]
+            away = inner.departure[chosen]
+            observed = chosen[away > _RETURNED * away.max()].tolist()
+        images = map_in_batches(scene.read, observed, workers, part)
         for index, image in zip(observed, images, strict=True):
             seen, *_ = [wall.advance(index, image) for wall in filters]
             for stack, value in zip(record, seen, strict=True):

@@ -35,7 +35,7 @@ def with_jumps(
     """
     if len(kept) < 6:
         return joins
-    still = pictures[:, quiet]
+    still = pictures.compress(quiet, axis=1)
     steps, doubles = np.full((2, len(kept)), np.nan)
     steps[1:] = distances(still, kept[:-1], kept[1:])
     doubles[2:] = distances(still, kept[:-2], kept[2:])
@@ -45,7 +45,9 @@ def with_jumps(
     joins = _with_gaps(steps, doubles, sudden, joins.copy())
 
     a_step = max(distances(pictures, kept[:5], kept[1:6]).min(), 1e-9)
-    from_first = distances(pictures, kept, np.full(len(kept), kept[0])) / a_step
+    from_first = np.full(len(kept), np.inf)
+    suspects = kept[chosen := sudden | (joins == Join.JUMP)]
+    from_first[chosen] = distances(pictures, suspects, 0 * suspects + kept[0]) / a_step
     joins[sudden & (from_first < _AGAIN)] = Join.REPLAY
     # Video coding can hide that a picture is the first again, unless it jumps there.
     joins[(joins == Join.JUMP) & (from_first < 1)] = Join.REPLAY

@@ -25,39 +25,43 @@ def find_scenes(
     small: np.ndarray, active: np.ndarray, kept: np.ndarray, joins: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Number the views that the `kept` thumbnails show; also return their joins."""
-    unbroken = len(_runs(joins)) == 1
-    if unbroken and len(kept) < _SHORTEST_PASSAGE:
-        return np.zeros(len(kept), int), joins
+    scenes, count = np.zeros(len(kept), int), 0
+    if len(kept) < _SHORTEST_PASSAGE and len(_runs(joins)) == 1:
+        return scenes, joins
     anatomy, joins = WallPatterns(active), joins.copy()
-    if unbroken and len(kept) <= _SHORTEST_WINDOW:
-        # A slide into another view would leave the ends unlike.
-        first, last = anatomy.patterns(small[kept[[0, -1]]])
-        if np.vdot(first, last) >= _STRANGE:
-            return np.zeros(len(kept), int), joins
-    patterns = anatomy.patterns(small)[kept]
     moving = np.zeros(len(kept), bool)
     for run in _runs(joins):
-        moving[run] = _probe_moves(anatomy, patterns[run])
+        moving[run] = _probe_moves(anatomy, small, kept[run])
     joins[1:][moving[1:] != moving[:-1]] = Join.PAUSE
 
-    scenes, count = np.zeros(len(kept), int), 0
     recent: dict[int, np.ndarray] = {}
     for run in _runs(joins):
-        ours = sample(patterns[run], _SAMPLES)
+        ours = sample(kept[run], _SAMPLES)
         alike = (
             scene
             for scene, seen in reversed(recent.items())
-            for shifted in (False, True)
-            if anatomy.correlations(ours, seen, shifted).max() > _SAME
+            if _same_view(anatomy, small[ours], small[seen])
         )
-        scene = count if moving[run.start] else next(alike, count)
-        scenes[run], count = scene, max(count, scene + 1)
-        if not moving[run.start]:
+        if moving[run.start]:
+            scene = count
+        else:
+            # A replay starts from the first picture again.
+            replay = joins[run.start] == Join.REPLAY and not moving[0]
+            scene = 0 if replay else next(alike, count)
             seen = np.concatenate([recent.pop(scene, ours[:0]), ours])
             recent[scene] = seen[-3 * _SAMPLES :]
             recent = dict(list(recent.items())[-_RECENT_SCENES:])
+        scenes[run], count = scene, max(count, scene + 1)
     joins[1:][np.diff(scenes) != 0] = Join.PAUSE
     return scenes, joins
+
+
+def _same_view(anatomy: WallPatterns, *thumbnails: np.ndarray) -> bool:
+    ours, theirs = map(anatomy.patterns, thumbnails)
+    return any(
+        anatomy.correlations(ours, theirs, shifted).max() > _SAME
+        for shifted in (False, True)
+    )
 
 
 def _runs(joins: np.ndarray) -> list[slice]:
@@ -65,15 +69,21 @@ def _runs(joins: np.ndarray) -> list[slice]:
     return [slice(*ends) for ends in itertools.pairwise([0, *starts, len(joins)])]
 
 
-def _probe_moves(anatomy: WallPatterns, patterns: np.ndarray) -> np.ndarray:
+def _probe_moves(
+    anatomy: WallPatterns, small: np.ndarray, run: np.ndarray
+) -> np.ndarray:
     """Mark the frames over which an unbroken run slides into another view."""
-    count = len(patterns)
+    count, period = len(run), 0
     moving = np.zeros(count, bool)
-    period = _period(patterns[:_LONGEST_SEARCH]) if count > _SHORTEST_WINDOW else 0
+    if count > _SHORTEST_WINDOW:
+        period = _period(anatomy.patterns(small[run[:_LONGEST_SEARCH]]))
     window = max(_BEATS_A_WINDOW * period or count, _SHORTEST_WINDOW)
     for start in range(0, max(count - window // 2, 1), window // 2):
         frames = sample(np.arange(count)[start : start + window], 3 * _SAMPLES)
-        chosen = patterns[frames]
+        # A slide would leave the ends unlike, which is quick to rule out.
+        if np.vdot(*anatomy.patterns(small[run[frames[[0, -1]]]])) >= _STRANGE:
+            continue
+        chosen = anatomy.patterns(small[run[frames]])
         found = _passage(anatomy.correlations(chosen, chosen))
         # Breathing moves the whole picture, which is still the same view.
         if found and (found := _passage(anatomy.correlations(chosen, chosen, True))):

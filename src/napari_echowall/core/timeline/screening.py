@@ -1,7 +1,7 @@
 """Finding the blank, frozen and repeated frames of a loop."""
 
 import itertools
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from scipy import ndimage
@@ -37,23 +37,20 @@ def clock_gaps(times: np.ndarray | None, count: int) -> np.ndarray:
     return joins
 
 
-def find_timeline(frames: Any, chosen: range, gaps: np.ndarray) -> Timeline:
-    """Screen the `chosen` frames of a stack, whose clock has these `clock_gaps`."""
+def find_timeline(
+    read: Callable[[int], np.ndarray], chosen: range, gaps: np.ndarray, workers: int
+) -> Timeline:
+    """Screen the `chosen` frames, whose clock has these `clock_gaps`."""
     count = len(chosen)
     if count < 3:
         return Timeline.unbroken(count)
-    small = thumbnails(frames, chosen)
+    small = thumbnails(read, chosen, workers)
     active = active_blocks(small)
     if active.sum() < 2:
         return Timeline.unbroken(count)
-    pictures = small[:, active]
-    contrast = np.empty(count, np.float32)
-    for part in chunks(count):
-        pictures[part] -= pictures[part].mean(axis=1, keepdims=True)
-        contrast[part] = pictures[part].std(axis=1, dtype=float)
+    pictures, contrast = _standardised(small, active)
     if not contrast.any():
         return Timeline.unbroken(count)
-    pictures /= np.where(contrast > 0, contrast, 1)[:, np.newaxis]
 
     states, joins = _dark_frames(contrast), np.zeros(count, np.uint8)
     _mark_copies(pictures, states, joins)
@@ -73,6 +70,22 @@ def find_timeline(frames: Any, chosen: range, gaps: np.ndarray) -> Timeline:
     scenes[kept], joins[kept] = find_scenes(small, active, kept, joins[kept])
     scenes = scenes[Timeline(states, joins, np.zeros(count)).sources()]
     return Timeline(states, joins, scenes, int(np.bincount(scenes[kept]).argmax()))
+
+
+def _standardised(
+    small: np.ndarray, active: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each thumbnail's active blocks with mean 0 and SD 1, and the SD that they had."""
+    blocks, flat = np.flatnonzero(active), small.reshape(len(small), -1)
+    pictures = np.empty((len(small), len(blocks)), np.float32)
+    contrast = np.empty(len(small), np.float32)
+    for part in chunks(len(small)):
+        own = flat[part].take(blocks, axis=1)
+        own -= own.mean(axis=1, keepdims=True)
+        spread = np.sqrt(np.einsum("tk,tk->t", own, own, dtype=float) / len(blocks))
+        scale = np.where(spread > 0, spread, 1).astype(np.float32)
+        contrast[part], pictures[part] = spread, own / scale[:, np.newaxis]
+    return pictures, contrast
 
 
 def _dark_frames(contrast: np.ndarray) -> np.ndarray:

@@ -1,14 +1,13 @@
 """Small copies of a loop's frames, and how much they differ."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
 from ..series import quantile
-from ..work import kernel, read_only
+from ..work import kernel, map_in_order, read_only
 
 _BLOCKS_ACROSS = 64
 _ROWS_A_BLOCK = 4
@@ -20,41 +19,47 @@ _ACTIVE = 0.25
 _FINEST, _COARSEST, _REACH = 1 / 57, 1 / 13, 1 / 10
 
 
-def thumbnails(frames: Any, chosen: Sequence[int]) -> np.ndarray:
-    """Return the block means of some frames of a (T, rows, cols) stack."""
-    rows, cols = frames.shape[1:]
+def thumbnails(
+    read: Callable[[int], np.ndarray], frames: Sequence[int], workers: int = 1
+) -> np.ndarray:
+    """Return the block means of some frames."""
+    rows, cols = read(frames[0]).shape
     tall, wide = (max(size // _BLOCKS_ACROSS, 1) for size in (rows, cols))
-    small = np.empty((len(chosen), rows // tall, cols // wide), np.float32)
-    every = -(-tall // _ROWS_A_BLOCK)
-    stored = np.uint8 if frames.dtype == np.uint8 else np.float32
-    line = np.empty(small.shape[2] * wide, np.float32)
-    for image, frame in zip(small, chosen, strict=True):
-        pixels = read_only(frames[int(frame)], stored)
-        _block_means(pixels, tall, every, line, image)
-    small[~np.isfinite(small)] = 0
+    small = np.empty((len(frames), rows // tall, cols // wide), np.float32)
+
+    def fill(part: slice) -> None:
+        line = np.empty(small.shape[2] * wide, np.float32)
+        for image, frame in zip(small[part], frames[part], strict=True):
+            pixels = read(frame)
+            stored = np.uint8 if pixels.dtype == np.uint8 else np.float32
+            _block_means(read_only(pixels, stored), tall, line, image)
+        small[part][~np.isfinite(small[part])] = 0
+
+    list(map_in_order(fill, chunks(len(frames)), workers))
     return small
 
 
 @kernel
 def _block_means(
-    pixels: np.ndarray, tall: int, every: int, line: np.ndarray, means: np.ndarray
+    pixels: np.ndarray, tall: int, line: np.ndarray, means: np.ndarray
 ) -> None:
-    wide = len(line) // means.shape[1]
+    wide, every = len(line) // means.shape[1], -(-tall // _ROWS_A_BLOCK)
     share = np.float32(1 / (wide * ((tall + every - 1) // every)))
     for block in range(len(means)):
         for row in range(0, tall, every):
             for col in range(len(line)):
                 kept = line[col] if row else np.float32(0)
                 line[col] = kept + np.float32(pixels[block * tall + row, col])
-        for offset in range(wide):
-            for col in range(means.shape[1]):
-                kept = means[block, col] if offset else np.float32(0)
-                means[block, col] = kept + share * line[np.uint64(col * wide + offset)]
+        for col in range(means.shape[1]):
+            total = np.float32(0)
+            for offset in range(wide):
+                total += line[np.uint64(col * wide + offset)]
+            means[block, col] = share * total
 
 
-def chunks(count: int) -> Iterator[slice]:
+def chunks(count: int) -> list[slice]:
     """Cut a long loop into parts, so that temporary arrays stay in the cache."""
-    return (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK))
+    return [slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)]
 
 
 def usual(steps: np.ndarray) -> float:
@@ -110,8 +115,8 @@ def distances(
     """How much pairs of (T, blocks) pictures differ, little swayed by valve or ECG."""
     roots = np.empty(len(first))
     for part in chunks(len(first)):
-        change = np.abs(pictures[first[part]] - pictures[second[part]])
-        roots[part] = np.sqrt(change, out=change).mean(axis=1)
+        change = pictures[first[part]] - pictures[second[part]]
+        roots[part] = np.sqrt(np.abs(change, out=change), out=change).mean(axis=1)
     return roots**2
 
 

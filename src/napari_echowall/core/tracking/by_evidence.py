@@ -13,11 +13,12 @@ from ..evidence.locate import (
     closer_look,
     locate,
     roomy,
+    settle,
 )
 from ..evidence.maps import ENDO, EPI, Viewfinder
 from ..evidence.network import Network
 from ..evidence.opinion import blur_at, confidence_of
-from ..evidence.recognition import Recognised, at_its_fullest
+from ..evidence.recognition import Recognised, at_its_fullest, spread_frames
 from ..evidence.sampling import Watcher
 from ..evidence.walls import outline
 from ..imdp.clicks import SeedAndPins, seed_on_wall
@@ -57,7 +58,13 @@ def find_round_seed(
             clicked, best = seen, score
         if best > _UPRIGHT:
             break
-    return None if clicked is None else at_its_fullest(cine, clicked)
+    if clicked is None:
+        return None
+    if len(cine) > 1:
+        # Settled on frames of the loop's own, the answer hardly depends on the click.
+        frames = spread_frames(len(cine), 2)
+        clicked = settle(network, cine, frames, clicked.window) or clicked
+    return at_its_fullest(cine, clicked)
 
 
 @dataclasses.dataclass

@@ -8,7 +8,7 @@ import numpy as np
 from ..cine import Cine
 from ..contours import geometry, spline
 from ..contours.pairing import uncross
-from ..evidence.maps import ENDO, REGION_OF
+from ..evidence.maps import ATRIUM, ENDO, REGION_OF
 from ..evidence.network import network_for
 from ..evidence.opinion import confidence_of, consult
 from ..evidence.recognition import Recognised, side_of
@@ -28,8 +28,8 @@ _PLACING = 0.06
 # The share of the key frame's error that later evidence takes back by end-systole.
 _RECOVERED = 0.3
 # Where motion is this confident the border may be sharp, and grey profiles then place
-# it more finely than motion or the network's coarse maps.
-_CLEAR = 0.9
+# it more finely than motion alone or, by whether it has a say, the network.
+_CLEAR = {False: 0.9, True: 0.95}
 
 
 @dataclasses.dataclass
@@ -73,8 +73,8 @@ class SpdafTracker:
         models = [ShapeModel(wall, *shape) for wall in walls.swapaxes(0, 1)]
         network = network_for(weights_for(self.start, settings.weights), closed)
         region = REGION_OF.get(self.start.chamber, ENDO)
-        opinion = network and consult(
-            network, cine, key.frame, walls[key.frame, 0], region
+        opinion = key.opinion or (
+            network and consult(network, cine, key.frame, walls[key.frame, 0], region)
         )
 
         seen, error = None, np.zeros(confidence.shape)
@@ -83,7 +83,8 @@ class SpdafTracker:
             run = partial(
                 follow_strokes,
                 frame=key.frame,
-                confidence=float(confidence.mean()),
+                # An atrium's wall is too thin for motion to carry it far.
+                confidence=0.0 if region == ATRIUM else float(confidence.mean()),
                 settings=settings,
                 workers=workers,
             )
@@ -139,7 +140,7 @@ class SpdafTracker:
         make = partial(scene_in_grey, self.cine, models, frame, settings, self.preset)
         if followed is None or settings.features != "evidence":
             return None if fused else make()
-        if followed.confidence.mean() < _CLEAR:
+        if followed.confidence.mean() < _CLEAR[fused]:
             return None
         scene = make()
         return scene if is_sharp(scene, frame, settings) else None

@@ -8,9 +8,9 @@ from ..contours.order import order_points
 from ..contours.pairing import correspond, curve_through, keep_apart
 from ..errors import EchowallError
 from ..evidence.locate import closer_look
-from ..evidence.maps import ATRIUM, ENDO, REGION_OF
+from ..evidence.maps import ATRIUM, ENDO, REGION_OF, Viewfinder
 from ..evidence.network import NO_NETWORK, network_for
-from ..evidence.opinion import blur_at
+from ..evidence.opinion import blur_at, opinion_of
 from ..evidence.recognition import Recognised
 from ..evidence.walls import long_axis_wall
 from ..outline.apical import outline_and_error
@@ -75,7 +75,10 @@ def recognised_contours(cine: Cine, found: Recognised) -> KeyFrame:
         )
     walls = [endo] if region == ATRIUM else [endo, epicardium_in(evidence, endo, False)]
     error = blur_at(evidence, endo, False, region)
-    return KeyFrame(found.frame, np.array(walls) / cine.pixel_size, False, error)
+    viewfinder = Viewfinder(sighting.network, cine, evidence.window)
+    opinion = opinion_of(viewfinder, evidence, endo, region)
+    walls_in_pixels = np.array(walls) / cine.pixel_size
+    return KeyFrame(found.frame, walls_in_pixels, False, error, opinion=opinion)
 
 
 def weights_for(start: Start, weights: str | None) -> str | None:

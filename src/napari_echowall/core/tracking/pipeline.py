@@ -16,7 +16,7 @@ from ..settings.imdp import ImdpSettings
 from ..settings.spdaf import SpdafSettings
 from ..surroundings import with_surroundings
 from ..track import Track
-from ..work import Progress, stage
+from ..work import Progress, count_workers, stage
 from .by_evidence import EvidenceTracker, find_round_seed
 from .by_imdp import ImdpTracker, seed_and_pins
 from .by_spdaf import SpdafTracker
@@ -29,6 +29,8 @@ _FOUND, _FOLLOWED = 0.05, 0.65
 # With no click to vouch for it, a ring this doubtful all through a loop is something
 # else, such as a whole heart inside an effusion.
 _IMPLAUSIBLE = 0.28
+# With fewer frames than this, another thread costs more than it saves.
+_FRAMES_A_THREAD = 80
 
 
 def track(
@@ -58,6 +60,8 @@ def track(
     """
     cine = check_cine(cine)
     start = dataclasses.replace(start, frame=check_frame(start.frame, len(cine)))
+    workers = min(count_workers(workers), 1 + len(cine) // _FRAMES_A_THREAD)
+    cine.screen(workers)
     run = partial(_run, method, preset, settings, workers, progress)
     return with_surroundings(on_usable_frames(cine, start, run), cine)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ..evidence.opinion import Opinion
 from ..motion import Followed
 from ..track import Motion
 from ..work import Progress
@@ -22,6 +23,8 @@ class KeyFrame(NamedTuple):
     """(N,) the endocardium's likely error in ventricle radii, if a network drew it."""
     trust: float = 1.0
     """A factor on every confidence, under 1 if the clicks look misread."""
+    opinion: Opinion | None = None
+    """What a network saw on this frame, if it drew the walls unaided."""
 
 
 class MotionPlan(NamedTuple):

@@ -6,6 +6,7 @@ that crosses each break between the two frames most alike, and turns back where 
 
 import dataclasses
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from ..cine import Cine
 from ..errors import EchowallError
 from ..timeline import State, Timeline
-from ..timeline.thumbnails import WallPatterns, active_blocks, thumbnails
+from ..timeline.thumbnails import WallPatterns, active_blocks, sample, thumbnails
 from ..track import Motion, Track
 from .start import Start
 
@@ -22,6 +23,8 @@ from .start import Start
 _REACH, _DETOUR = 128, 0.1
 # Two steps lose up to this many times the correlation that one does.
 _TWO_STEPS = 4
+# The frames from which the moving part of the picture is told.
+_SAMPLED = 16
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -89,33 +92,49 @@ def _route(cine: Cine, timeline: Timeline, frame: int) -> tuple[np.ndarray, np.n
     runs = timeline.runs()
     own = next(number for number, run in enumerate(runs) if frame in run)
     route, visits = runs[own].tolist(), np.zeros(len(cine), int)
+    likeness = _Likeness(cine, np.flatnonzero(timeline.usable))
     visits[runs[own]] = range(len(route))
     for side in (runs[own + 1 :], [run[::-1] for run in reversed(runs[:own])]):
         for run in side:
-            route += _crossing(cine, route[: -_REACH - 1 : -1], run[:_REACH].tolist())
+            route += _crossing(
+                likeness, route[: -_REACH - 1 : -1], run[:_REACH].tolist()
+            )
             visits[run] = len(route) + np.arange(len(run))
             route += run.tolist()
         route, visits = route[::-1], len(route) - 1 - visits
     return np.array(route), visits
 
 
-def _crossing(cine: Cine, behind: list[int], ahead: list[int]) -> list[int]:
+class _Likeness:
+    """Correlates the anatomy in a loop's frames."""
+
+    def __init__(self, cine: Cine, usable: np.ndarray) -> None:
+        self._cine, self._usable = cine, usable
+
+    def between(self, first: list[int], second: list[int]) -> np.ndarray:
+        patterns = self._anatomy.patterns(self._thumbnails(first + second))
+        return self._anatomy.correlations(
+            patterns[: len(first)], patterns[len(first) :]
+        )
+
+    @cached_property
+    def _anatomy(self) -> WallPatterns:
+        small = self._thumbnails(sample(self._usable, _SAMPLED).tolist())
+        return WallPatterns(active_blocks(small))
+
+    def _thumbnails(self, frames: list[int]) -> np.ndarray:
+        cine = self._cine
+        return thumbnails(cine.recording.read, [cine.first_frame + n for n in frames])
+
+
+def _crossing(alike: _Likeness, behind: list[int], ahead: list[int]) -> list[int]:
     """Return the frames that lead from ``behind[0]`` to ``ahead[0]`` in small steps."""
-    recording = cine.recording
-    offset = cine.first_frame - recording.first_frame
-
-    def correlations(frames: list[int]) -> np.ndarray:
-        small = thumbnails(recording.frames, [frame + offset for frame in frames])
-        anatomy = WallPatterns(active_blocks(small))
-        patterns = anatomy.patterns(small)
-        return anatomy.correlations(patterns, patterns)
-
     if min(len(behind), len(ahead)) > 1:
         # A replay of whole beats leads straight on, and then needs no search.
-        before, across, after = 1 - correlations(behind[1::-1] + ahead[:2]).diagonal(1)
-        if across <= _TWO_STEPS * max(before, after):
+        near = 1 - alike.between([behind[0], ahead[1]], [ahead[0], behind[1]])
+        if near[0, 0] <= _TWO_STEPS * max(near[0, 1], near[1, 0]):
             return []
-    likeness = correlations(behind + ahead)[: len(behind), len(behind) :]
+    likeness = alike.between(behind, ahead)
     likeness -= _DETOUR / _REACH * np.indices(likeness.shape).sum(axis=0)
     leave, enter = np.unravel_index(likeness.argmax(), likeness.shape)
     return behind[1 : leave + 1] + ahead[enter:0:-1]
