@@ -47,6 +47,21 @@ def test_a_contraction_cut_by_either_end_is_no_beat(heart):
     assert list(ew.measure(heart(frames=4)).beats.doubt) == ["cut short"]
 
 
+def part_of(track, frames):
+    return track.replace(
+        endo=track.endo[frames],
+        confidence=track.confidence[frames],
+        times=track.times[: len(frames)],
+    )
+
+
+def test_a_cut_that_only_the_contours_show_makes_no_reliable_beat(heart, squeeze):
+    track = beating(heart, squeeze, (1, 1, 1, 1))
+    half_ejected = np.r_[38:60, 100:110, 138:160]
+    assert not ew.measure(part_of(track, half_ejected)).beats.reliable.any()
+    assert ew.measure(part_of(track, np.arange(38, 160))).beats.reliable.all()
+
+
 def test_doubtful_beats_count_only_when_there_are_no_others(heart, squeeze):
     track = beating(heart, squeeze, [0.8] * 3, (1, 1, 0.9))
     confidence = np.where(np.arange(120) < 80, 1, 0.2)[:, None] * np.ones(64)

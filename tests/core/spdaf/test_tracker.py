@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import napari_echowall as ew
-from napari_echowall.core import simulate
+from napari_echowall.core import simulate, spdaf
 from napari_echowall.core.contours import geometry
 from napari_echowall.core.spdaf import association, inspect_frame, kalman
 
@@ -117,8 +117,10 @@ def inspect(track, loop, frame):
 
 def test_inspection_shows_probable_strokes_on_the_wall(track, loop):
     searched = [t for t in range(len(track)) if len(inspect(track, loop, t).gates)]
+    assert searched == spdaf.searched_frames(track).tolist()
+    # Each end-systole is searched, and the key frame is not.
     assert 0 not in searched
-    assert 2 < len(searched) < len(track) - 1
+    assert all(np.abs(np.subtract(searched, es)).min() <= 1 for es in loop.es_frames)
     seen = inspect(track, loop, frame := searched[1])
     likeliest = seen.strokes[seen.probabilities.argmax()]
     assert seen.probabilities.max() > 0.8

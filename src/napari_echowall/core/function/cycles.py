@@ -11,6 +11,8 @@ NONE = -1
 # beat has no other to check it against.
 _EJECTING, _FILLED, _FILLED_ALONE = 0.15, 0.1, 0.04
 _RIPPLE = 0.01
+# A loop of whole beats is a frame short of ED, and surely under this many.
+_SOON = 1.5
 # The part of a beat that its flat top lasts, and by which regular beats differ.
 _TOP, _REGULAR = 0.06, 0.1
 
@@ -78,7 +80,10 @@ def time_cycles(
                 cycle[number] = start, usual
             elif usual < near[0] or (nearer and ejection[number] < brief):
                 cycle[number] = start, near[1]
-        elif near and (len(lengths) or (nearer and trace.ends_loop(stop - 1))):
+        elif near and (
+            len(lengths)
+            or (nearer and trace.ends_loop(stop - 1) and not _still_filling(heights))
+        ):
             cycle[number] = start, near[1]
     if np.isnan(cycle).all():
         for number in np.flatnonzero(ed < es).tolist():
@@ -123,6 +128,12 @@ def _end_at_top(
     if peak == last and heights[last] < -0.1 * rise:
         short = np.clip(rise / (before - rise) - 0.5, 0, 1) if before > rise else 1
     return peak - slack, peak + short, last + 1 + 2 * slack
+
+
+def _still_filling(heights: np.ndarray) -> bool:
+    """Tell whether an area climbs so slowly to its ED that the frame is in doubt."""
+    rise = (heights[-1] - heights[-3]) / 2
+    return bool(rise > _RIPPLE and heights[-1] + _SOON * rise < 0)
 
 
 def _cycle_before(trace: Trace, turns: Turns, ed: int, es: int) -> tuple[float, float]:

@@ -17,6 +17,10 @@ LOW_CONFIDENCE = "low confidence"
 # In a regular rhythm, beats' area changes differ by under this many points, or else
 # by under this part of the usual one.
 _SPREAD, _RELATIVE_SPREAD = 7.0, 0.25
+# A heart that takes this many frames to eject cannot move this share as far in one.
+_GRADUAL, _LEAP = 4, 0.85
+# Nor does its area range this many times as far as its only beat.
+_DWARFED = 2.5
 
 
 def doubts(wall: WallMotion) -> np.ndarray:
@@ -27,11 +31,33 @@ def doubts(wall: WallMotion) -> np.ndarray:
     weak |= wall.confidence.mean(axis=1)[[beats.ed, beats.es]].min(axis=0) < RELIABLE
     causes = {
         "no rhythm": np.full(len(beats), not beats.clear),
-        "cut short": ~beats.whole,
+        "cut short": ~beats.whole | _spliced(wall),
         LOW_CONFIDENCE: weak,
         "unlike the others": _unlike(wall, beats.whole & ~weak & beats.included),
     }
     return np.select(list(causes.values()), list(causes), "")
+
+
+def _spliced(wall: WallMotion) -> np.ndarray:
+    """Find the beats beside which the area moves as no heart's does.
+
+    It has then crossed a cut that the pictures did not show.
+    """
+    beats, area = wall.beats, wall.whole["cavity_area"]
+    spliced = np.zeros(len(beats), bool)
+    if wall.settings.ed_frames or wall.settings.es_frames:
+        return spliced
+    swings = np.abs(area[beats.ed] - area[beats.es])
+    for run in wall.track.timeline.runs():
+        inside = np.isin(beats.ed, run) & np.isin(beats.es, run)
+        if not inside.any() or np.isnan(area[run]).any():
+            continue
+        swing = swings[inside].max()
+        steps = np.abs(run.searchsorted(beats.es) - run.searchsorted(beats.ed))
+        leap = np.abs(np.diff(area[run])).max(initial=0) > _LEAP * swing
+        dwarfed = np.ptp(area[run]) > _DWARFED * swing and inside.sum() == 1
+        spliced |= inside & (dwarfed or (leap and steps[inside].min() >= _GRADUAL))
+    return spliced & ~np.isin(beats.es, wall.track.held_es)
 
 
 def _unlike(wall: WallMotion, trusted: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ of cluttered background", IEEE Trans. Multimedia 6(6), 2004, from its abstract.
 
 import napari_echowall
 
-from .inspection import StrokeInspection, gate_lines, inspect_frame
+from .inspection import StrokeInspection, gate_lines, inspect_frame, searched_frames
 
-__all__ = ["StrokeInspection", "gate_lines", "inspect_frame"]
+__all__ = ["StrokeInspection", "gate_lines", "inspect_frame", "searched_frames"]
 
 
 def __getattr__(name: str) -> object:

@@ -32,11 +32,17 @@ def gate_lines(cine: Cine, contour: np.ndarray, closed: bool) -> np.ndarray:
     return lines[normal_sites(len(contour), SpdafSettings().normals, closed)]
 
 
+def searched_frames(track: Track) -> np.ndarray:
+    """Return the frames on which the filter sought strokes."""
+    if "gates" not in track.diagnostics:
+        return np.empty(0, int)
+    return np.flatnonzero(np.isfinite(track.diagnostics["gates"][:, 0, 0, 0]))
+
+
 def inspect_frame(track: Track, cine: Cine, frame: int) -> StrokeInspection:
     """Return the gates and strokes that the filter used on a frame.
 
-    There are none on a frame that it did not search: the key frame and, with
-    measured motion, most frames between the turns of a beat.
+    There are none outside `searched_frames`, which are few where motion is measured.
     """
     frame = check_frame(frame, len(track))
     strokes, probabilities, gates = [], [], np.empty((0, 2, 2))

@@ -28,8 +28,8 @@ _PLACING = 0.06
 # The share of the key frame's error that later evidence takes back by end-systole.
 _RECOVERED = 0.3
 # Where motion is this confident the border may be sharp, and grey profiles then place
-# it more finely than motion alone or, by whether it has a say, the network.
-_CLEAR = {False: 0.9, True: 0.95}
+# it more finely than the network's coarse maps.
+_CLEAR = 0.95
 
 
 @dataclasses.dataclass
@@ -140,7 +140,7 @@ class SpdafTracker:
         make = partial(scene_in_grey, self.cine, models, frame, settings, self.preset)
         if followed is None or settings.features != "evidence":
             return None if fused else make()
-        if followed.confidence.mean() < _CLEAR[fused]:
+        if fused and followed.confidence.mean() < _CLEAR:
             return None
         scene = make()
         return scene if is_sharp(scene, frame, settings) else None

@@ -27,7 +27,7 @@ _ZONES = {
 _LEGENDS = {
     "imdp": "Green: scan-lines.",
     "spdaf": "Green: validation gates. Strokes run from violet (clutter) to white "
-    "(surely wall). A frame that was not searched, such as a key frame, has neither.",
+    "(surely wall).",
 }
 _ARTEFACTS = " Pink dots: bright artefacts taken for blood."
 
@@ -52,7 +52,7 @@ class DiagnosticsPanel(Panel):
         available = track is not None and track.method in _LEGENDS
         self.fold.setVisible(available)
         if cine and track and available and self.fold.header.isChecked():
-            self.legend.setText(_LEGENDS[track.method])
+            self.legend.setText(_LEGENDS[track.method] + _searched(track, frame))
             self._latest.request(
                 lambda: (track.method, frame, _look(track, cine, frame))
             )
@@ -117,6 +117,19 @@ class DiagnosticsPanel(Panel):
             self.plot.listDataItems(), reflectivities.T, strict=True
         ):
             curve.setData(values)
+
+
+def _searched(track: Track, frame: int) -> str:
+    """Say where S-PDAF's gates are, if this frame has none."""
+    from ...core.spdaf import searched_frames
+
+    frames = searched_frames(track)
+    if track.method != "spdaf" or frame in frames:
+        return ""
+    if not len(frames):
+        return " No frame was searched, so motion alone placed the wall."
+    nearest = frames[np.abs(frames - frame).argmin()]
+    return f" This frame was not searched; the nearest that was is {nearest}."
 
 
 def _look(track: Track, cine: Cine, frame: int) -> Any:
