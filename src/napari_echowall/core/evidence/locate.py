@@ -19,6 +19,8 @@ TURNED = 0.03
 # The first windows' sides, as fractions of the sector's size.
 _WHOLE, _NEAR_CLICK = (1.05, 0.65), (0.6, 1.0, 0.35)
 _BEYOND_DOUBT = 0.9
+# Scores differ this much by chance, so a later, less usual size must win by more.
+_CHANCE = 0.015
 # A network divides contrast out, so it can see a ring in mere speckle. No short axis
 # is as flat as this, though a hazy long axis can be.
 _FLAT = 0.12
@@ -66,9 +68,8 @@ def locate(
     best = None
     for share in _WHOLE if seed is None else _NEAR_CLICK:
         seen = settle(network, cine, frames, Window(centre, share * size, turn), seed)
-        best = max(
-            filter(None, (best, seen)), key=lambda each: each.score, default=None
-        )
+        if seen and (best is None or seen.score > best.score + _CHANCE):
+            best = seen
         if best and best.score > _BEYOND_DOUBT:
             break
     if best is None or not network.closed:
