@@ -89,7 +89,7 @@ def track(
     ] = None,
     labels: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Make the track from these tracings instead."),
+        Option(metavar="FILE", help="With no clicks, make the track from these."),
     ] = None,
     cavity: options.Cavity = None,
     myocardium: options.Myocardium = None,
