@@ -139,10 +139,13 @@ class Cine(Calibrated):
         """Return `timeline`, found on so many threads unless it is known."""
         if self.known_timeline is not None:
             return self.known_timeline
+        return self.recording.timeline(self.first_frame, self._clock_gaps, workers)
+
+    @cached_property
+    def _clock_gaps(self) -> np.ndarray:
         from .timeline.screening import clock_gaps
 
-        gaps = clock_gaps(self.times, len(self))
-        return self.recording.timeline(self.first_frame, gaps, workers)
+        return clock_gaps(self.times, len(self))
 
     @cached_property
     def tissue(self) -> np.ndarray:

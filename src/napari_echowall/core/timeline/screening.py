@@ -32,7 +32,7 @@ def clock_gaps(times: np.ndarray | None, count: int) -> np.ndarray:
     joins = np.zeros(count, np.uint8)
     if times is not None and count > 2:
         steps = np.diff(times)
-        joins[1:][steps > 1.5 * np.median(steps)] = Join.STUTTER
+        joins[1:][steps > 1.5 * quantile(steps, 0.5)] = Join.STUTTER
         joins[1:][steps > 2.5 * np.quantile(steps, 0.9, method="lower")] = Join.GAP
     return joins
 
