@@ -33,7 +33,8 @@ class _Picture:
     def __init__(self, cine: Cine, frame: int, radius: float) -> None:
         # Blocks, and interpolation between them, blur by half their side.
         corners = np.array([(0, 0), cine.image_shape]) - 0.5
-        self._grid = grid = Grid.around(cine, corners, 0, 2 * _BLUR * radius)
+        block = max(2 * _BLUR * radius, cine.pixel_size.max())
+        self._grid = grid = Grid.around(cine, corners, 0, block)
         self._sums = grid.resample(cine.read(frame) * cine.tissue)
         self._shares = grid.resample(cine.tissue.view(np.uint8))
 

@@ -100,3 +100,10 @@ from napari_echowall.core import tracking
 assert (track_imdp, track_spdaf) == (tracking.track_imdp, tracking.track_spdaf)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_points_within_a_pixel_are_refused_at_once():
+    loop = sample("apical")
+    points = 120 + (loop.points - loop.points.mean(axis=0)) / 10_000
+    with pytest.raises(ew.EchowallError, match="only a few pixels"):
+        ew.track_spdaf(loop.cine, points, closed=False)
