@@ -96,7 +96,7 @@ def _exported(model: UNet) -> onnx.ModelProto:
 
 def load_weights(path: Path) -> UNet:
     """Read a file of `save_weights`, for further training."""
-    # Files of release 0.2.0 hold floats in half precision.
+    # A lab may still have files that hold floats, in half precision.
     stored = {
         array.name.removesuffix(".half"): numpy_helper.to_array(array)
         for array in onnx.load(path).graph.initializer
