@@ -5,7 +5,7 @@ from typing import Any
 import imagecodecs
 import numpy as np
 
-from .work import kernel
+from .work import kernel, read_only
 
 
 def checksum(pixels: np.ndarray) -> int:
@@ -14,7 +14,7 @@ def checksum(pixels: np.ndarray) -> int:
     if pixels.dtype != np.uint8:
         exact = np.float32 if np.can_cast(pixels.dtype, np.float32) else np.float64
         stored = np.empty(pixels.size, np.uint8)
-        if not _as_bytes(np.require(pixels, exact, ("C", "W")).ravel(), stored):
+        if not _as_bytes(read_only(pixels, exact).ravel(), stored):
             with np.errstate(over="ignore"):
                 stored = np.ascontiguousarray(pixels, "<f4")
     # zlib gives the same number in five times as long.

@@ -1,4 +1,4 @@
-"""Quantiles and turning points of short series."""
+"""Quantiles, runs and turning points of short series."""
 
 import numpy as np
 
@@ -19,6 +19,11 @@ def quantiles(values: np.ndarray, *shares: float) -> list[float]:
         low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
         found.append(float(low + fraction * (high - low)))
     return found
+
+
+def true_runs(mask: np.ndarray) -> np.ndarray:
+    """The (R, 2) start and stop of each run of True."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
 def prominent_minima(curve: np.ndarray, depth: float) -> list[int]:

@@ -22,9 +22,8 @@ _TELLING = 0.5
 # narrow ventricle's swap may well lie in another chamber.
 _SWAPPED, _GAIN = (0.8, 0.95), (0.5, 0.25)
 _SUSPECT, _SUSPECT_CONFIDENCE = 0.1, 0.4
-# Blood is under this part of the way from the cavity's grey to the wall's. A long axis
-# is across the beam from this angle.
-_BLOOD, _SIDEWAYS = 0.35, np.radians(50)
+# Blood is under this part of the way from the cavity's grey to the wall's.
+_BLOOD = 0.35
 
 
 class _Picture:
@@ -79,8 +78,7 @@ class _LongAxis:
 
         Towards the probe this cannot be told from a dark near field.
         """
-        down, right = np.abs(self._axis)
-        if np.arctan2(right, down) < _SIDEWAYS:
+        if not geometry.is_sideways(self._axis):
             return False
         ray = self._level(self._base + np.outer(np.linspace(1, 2, 50), self._axis))
         seen = ray[np.isfinite(ray)]

@@ -22,6 +22,7 @@ Progress = Callable[[float], object]
 
 BATCH = 32
 """Frames that one task handles, which bounds the wait for a cancellation."""
+# Quick items that share a task, so that the pool's own cost is small beside theirs.
 _FEW = 8
 
 _OPTIONS: dict[str, Any] = {
@@ -88,6 +89,11 @@ def both_ways(
     ]
 
 
+def chunks(count: int, size: int = BATCH) -> list[slice]:
+    """Cut `count` items into parts, so that temporary arrays stay in the cache."""
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
 def batched(frames: np.ndarray) -> list[np.ndarray]:
     """Split frames into runs of about equal length, none longer than `BATCH`."""
     return np.array_split(frames, -(-len(frames) // BATCH))
@@ -132,7 +138,7 @@ def map_in_batches(
     progress: Progress | None = None,
 ) -> Iterator[Result]:
     """As `map_in_order`, for items too quick to be worth a task each."""
-    batches = [items[start : start + _FEW] for start in range(0, len(items), _FEW)]
+    batches = [items[part] for part in chunks(len(items), _FEW)]
     each = map_in_order(
         lambda some: list(map(function, some)), batches, workers, progress
     )

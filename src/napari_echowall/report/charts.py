@@ -16,6 +16,7 @@ from ..core.function.bullseye import COLUMNS, WALL_LABELS, bullseye_patches
 from ..core.function.chart import SEGMENT_COLOURS, Patch, segment_patches
 from ..core.function.curves import Curve, curves
 from ..core.function.quantities import QUANTITIES, Quantity
+from ..core.series import true_runs
 from ..core.track import Track
 from .html import drawing
 
@@ -71,9 +72,11 @@ def curve_chart(result: Measurement, labelled: Measurement | None = None) -> str
         panels.append({"title": title, "top": top, "ticks": ticks, "paths": paths})
     marks = [(s, x[beats[f"{phase}_frame"]]) for phase, s in _PHASES.items()]
     bands = [
-        (stroke, x[run.start], x[run.stop - 1])
+        (stroke, x[start], x[stop - 1])
         for column, stroke in _BEATS.items()
-        for run in _runs(frames["beat"].isin(beats["beat"][~beats[column]]))
+        for start, stop in true_runs(
+            frames["beat"].isin(beats["beat"][~beats[column]]).to_numpy(bool)
+        )
     ]
     drawn = [path for panel in panels for path in panel["paths"]]
     return drawing(
@@ -153,12 +156,6 @@ def _disc(quantity: Quantity, patches: list[Patch]) -> dict[str, Any]:
 def _path(x: np.ndarray, y: np.ndarray, joined: bool = True) -> str:
     """SVG path data that breaks at each NaN. A point on its own shows as a dot."""
     pairs = list(map("{:.1f},{:.1f}".format, x.tolist(), y.tolist()))
-    runs = (pairs[run] for run in _runs(np.isfinite(y)))
+    runs = (pairs[start:stop] for start, stop in true_runs(np.isfinite(y)))
     parts = runs if joined else ([pair] for run in runs for pair in run)
     return "".join(f"M{' '.join(part)}h.1" for part in parts)
-
-
-def _runs(mask: Any) -> list[slice]:
-    """The stretches in which a (T,) mask is true."""
-    edges = np.flatnonzero(np.diff(np.asarray(mask, bool), prepend=False, append=False))
-    return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]

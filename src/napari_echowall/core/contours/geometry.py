@@ -4,6 +4,8 @@ import numpy as np
 
 from ..work import kernel
 
+_SIDEWAYS = np.radians(50)
+
 
 def signed_area(contour: np.ndarray) -> np.ndarray:
     """Enclosed area, positive when the contour runs anticlockwise on screen."""
@@ -44,6 +46,12 @@ def landmark_indices(line: np.ndarray) -> list[int]:
     """Hinge, apex and hinge of an open line; the apex is farthest from mid base."""
     reach = np.linalg.norm(line - (line[0] + line[-1]) / 2, axis=1)
     return [0, int(reach.argmax()), len(line) - 1]
+
+
+def is_sideways(axis: np.ndarray) -> bool:
+    """Tell whether a (row, col) direction on square pixels lies across the beam."""
+    down, right = np.abs(axis)
+    return bool(np.arctan2(right, down) > _SIDEWAYS)
 
 
 def edge_lengths(contour: np.ndarray, closed: bool) -> np.ndarray:

@@ -21,7 +21,6 @@ _BEYOND_APEX = np.array([[1.03, side] for side in (-0.12, -0.06, 0, 0.06, 0.12)]
 _BEYOND_SIDEWAYS_APEX = np.array([[1.1, 0.0]])
 # An atrium's roof often grazes the sector's far edge, and little of a dome lies there.
 _BELOW_ROOF = np.array([[0.9, 0.0]])
-_SIDEWAYS = np.radians(50)
 
 
 def whole_sizes(track: Track, scope: Scope, settings: MeasureSettings) -> Values:
@@ -72,12 +71,8 @@ def axis_of(line: np.ndarray, scope: Scope) -> np.ndarray:
 
 def lies_sideways(track: Track) -> bool:
     """Tell whether an open track's long axis lies across the beam."""
-    return _is_sideways(volumes.long_axis(track.endo * track.pixel_size))
-
-
-def _is_sideways(axis: np.ndarray) -> bool:
-    down, right = np.abs(axis.mean(axis=0))
-    return bool(np.arctan2(right, down) > _SIDEWAYS)
+    axis = volumes.long_axis(track.endo * track.pixel_size)
+    return geometry.is_sideways(axis.mean(axis=0))
 
 
 def cut_off(
@@ -94,7 +89,8 @@ def cut_off(
         points = [base + along * axis + side * across for along, side in places]
         return np.any([points_in_poly(p, sector) for p in points], axis=0).mean() >= 0.5
 
-    beyond = _BEYOND_SIDEWAYS_APEX if _is_sideways(axis) else _BEYOND_APEX
+    sideways = geometry.is_sideways(axis.mean(axis=0))
+    beyond = _BEYOND_SIDEWAYS_APEX if sideways else _BEYOND_APEX
     beyond = beyond if scope.end == "apex" else _BELOW_ROOF
     rows = (base + beyond[0, 0] * axis)[:, 0]
     cropped = np.mean((rows < sector[:, 0].min()) | (rows > sector[:, 0].max())) > 0.5

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..contours import geometry, spline
+from ..work import chunks
 from .crossings import crossings
 
 DISCS = 20
@@ -73,8 +74,7 @@ def discs(line: np.ndarray, axis: np.ndarray | None = None) -> Discs:
     # Over a slanted valve, the dome may stand a little higher than the apex.
     top = height.max(axis=1)
     height = height / top[:, None]
-    chunks = [slice(start, start + _CHUNK) for start in range(0, len(line), _CHUNK)]
-    widths = [_widths(height[chunk], across[chunk]) for chunk in chunks]
+    widths = [_widths(height[part], across[part]) for part in chunks(len(line), _CHUNK)]
     return Discs(np.concatenate(widths), length * top)
 
 

@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from ..contours.raster import to_mask
 from ..grid import Grid
-from ..series import prominent_minima, quantile
+from ..series import prominent_minima, quantiles
 from . import kernels
 from .pyramid import root_compressed
 from .walls import WallBands
@@ -80,7 +80,7 @@ def find_returns(differences: np.ndarray, brightness: np.ndarray) -> list[int]:
     """
     if len(differences) <= _SHORTEST_BEAT:
         return []
-    low, high = (quantile(differences[1:], share) for share in (0.05, 0.95))
+    low, high = quantiles(differences[1:], 0.05, 0.95)
     minima = prominent_minima(differences, _PROMINENCE * (high - low))
     # A minimum that stays unlike the key frame, such as in mid-diastole or
     # where the loop ends early, is not safe to match directly.
@@ -89,7 +89,8 @@ def find_returns(differences: np.ndarray, brightness: np.ndarray) -> list[int]:
     returns = {frame for frame in minima if differences[frame] <= limit}
     # When the probe moves, no frame may look much like the first. Muscle still
     # brightens the cavity in each systole, and each beat then gets its best frame.
-    swing = quantile(brightness, 0.95) - quantile(brightness, 0.05)
+    dark, bright = quantiles(brightness, 0.05, 0.95)
+    swing = bright - dark
     for start, stop in pairwise(prominent_minima(-brightness, _PROMINENCE * swing)):
         if not returns.intersection(range(start, stop + 1)):
             returns.add(start + int(differences[start:stop].argmin()))

@@ -1,23 +1,16 @@
 """Finding the blank, frozen and repeated frames of a loop."""
 
-import itertools
 from collections.abc import Callable
 
 import numpy as np
 from scipy import ndimage
 
-from ..series import quantile
+from ..series import quantile, true_runs
+from ..work import chunks
 from .jumps import with_jumps
 from .model import Join, State, Timeline
 from .scenes import find_scenes
-from .thumbnails import (
-    active_blocks,
-    chunks,
-    distances,
-    quiet_blocks,
-    thumbnails,
-    usual,
-)
+from .thumbnails import active_blocks, distances, quiet_blocks, thumbnails, usual
 
 # Shares of the usual contrast: a frame under the first is blank. A fade loses more a
 # frame than the heart's own motion does, down to under the third.
@@ -93,7 +86,7 @@ def _dark_frames(contrast: np.ndarray) -> np.ndarray:
     level = quantile(contrast[contrast > _BLANK * quantile(contrast, 0.95)], 0.5)
     blank = contrast < _BLANK * level
     states = np.where(blank, State.BLANK, State.USABLE).astype(np.uint8)
-    for start, stop in _stretches(~blank):
+    for start, stop in true_runs(~blank):
         for frames in (np.arange(start, stop), np.arange(start, stop)[::-1]):
             levels = contrast[frames]
             length = np.append(levels[:-1] < _FADE_STEP * levels[1:], False).argmin()
@@ -114,10 +107,10 @@ def _mark_copies(pictures: np.ndarray, states: np.ndarray, joins: np.ndarray) ->
     typical = usual(steps[later])
     copies = steps < _IDENTICAL * typical
     # A heart slows down and speeds up by degrees, but copies start and stop at once.
-    for start, stop in _stretches(steps < _COPY * typical):
+    for start, stop in true_runs(steps < _COPY * typical):
         beside = np.fmin(steps[start - 1], steps[stop])
         copies[start:stop] |= steps[start:stop] < _COPY * beside
-    holds = np.array(_stretches(copies), int).reshape(-1, 2)
+    holds = true_runs(copies)
     extra = holds[:, 1] - holds[:, 0]
     captured = len(holds) > max(2, (lit.sum() - extra.sum()) / 3)
     longest = np.ceil(1.5 * np.median(extra)) if captured else 1
@@ -134,9 +127,3 @@ def _mark_copies(pictures: np.ndarray, states: np.ndarray, joins: np.ndarray) ->
         nearby = ndimage.maximum_filter1d(np.nan_to_num(steps), 2 * int(longest) + 1)
         refreshed = steps < _COPY * np.minimum(quantile(steps, 0.9), 2 * nearby)
         states[refreshed[:-1] & (states == State.USABLE)] = State.REPEATED
-
-
-def _stretches(mask: np.ndarray) -> list[tuple[int, int]]:
-    """The (start, stop) of each run of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return list(itertools.islice(itertools.pairwise(edges), 0, None, 2))

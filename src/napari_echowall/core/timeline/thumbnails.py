@@ -7,11 +7,11 @@ import numpy as np
 from scipy import ndimage
 
 from ..series import quantile
-from ..work import kernel, map_in_order, read_only
+from ..work import chunks, kernel, map_in_order, read_only
 
 _BLOCKS_ACROSS = 64
 _ROWS_A_BLOCK = 4
-_CHUNK, _STEPS_SAMPLED = 32, 256
+_STEPS_SAMPLED = 256
 # A block is in the picture if it changes by this share of a typical moving block.
 _ACTIVE = 0.25
 # As fractions of the picture's width: the scales between speckle and the fall of
@@ -55,11 +55,6 @@ def _block_means(
             for offset in range(wide):
                 total += line[np.uint64(col * wide + offset)]
             means[block, col] = share * total
-
-
-def chunks(count: int) -> list[slice]:
-    """Cut a long loop into parts, so that temporary arrays stay in the cache."""
-    return [slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)]
 
 
 def usual(steps: np.ndarray) -> float:
